@@ -1,0 +1,51 @@
+"""Long-term memory for chat platforms. What this module does not export is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from memstream.errors import (
+    InvalidInputError,
+    LimitExceededError,
+    MemstreamError,
+    NotFoundError,
+    OverloadedError,
+    StoreMismatchError,
+    UnavailableError,
+)
+from memstream.records import Context, Hit, Page, Receipt, Results
+
+if TYPE_CHECKING:
+    from memstream.filters import Filters
+    from memstream.memory import Memory
+    from memstream.settings import Settings
+
+__all__ = [
+    "Context",
+    "Filters",
+    "Hit",
+    "InvalidInputError",
+    "LimitExceededError",
+    "Memory",
+    "MemstreamError",
+    "NotFoundError",
+    "OverloadedError",
+    "Page",
+    "Receipt",
+    "Results",
+    "Settings",
+    "StoreMismatchError",
+    "UnavailableError",
+]
+
+# These load on first use, so that `import memstream` pulls in neither pydantic nor the model runtime.
+_LAZY = {"Filters": "filters", "Memory": "memory", "Settings": "settings"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'memstream' has no attribute {name!r}")
+    return getattr(import_module(f"memstream.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -177,9 +177,7 @@ class Phrase:
             return False
         if not among(name, "homonyms"):
             return True
-        introduced = (
-            not among(previous, "subjects") if which else among(previous, "within") or previous == "on"
-        )
+        introduced = not among(previous, "subjects") if which else among(previous, "within") or previous == "on"
         return introduced and (which, name) != ("this", "sun") and self.ends_phrase()
 
     def names_month_or_season(self) -> bool:
@@ -200,9 +198,7 @@ class Phrase:
         if among(name, "seasons"):
             # Without a tense, "in summer" is any summer.
             dated = self.tense() == PAST or _cue(_clause(self.words_before), backwards=True) == FUTURE
-            return (
-                dated and bool(part or among(previous, "within") or previous == "over") and self.ends_phrase()
-            )
+            return dated and bool(part or among(previous, "within") or previous == "over") and self.ends_phrase()
         if self.match[0].startswith("the"):
             return False
         return (
@@ -230,9 +226,7 @@ class Phrase:
             return True
         in_range = before[0] in ("to", "and", "-") and re.fullmatch("(19|20)[0-9]{2}", before[1])
         # "Up by 2000" is more often an amount than a year.
-        return (
-            bool(in_range or among(before[0], "limits")) and self.ends_phrase() and self["year"][2:] != "00"
-        )
+        return bool(in_range or among(before[0], "limits")) and self.ends_phrase() and self["year"][2:] != "00"
 
     def amount(self) -> tuple[float, ...]:
         """One count, or the least, likeliest and most of a vague one."""

@@ -164,9 +164,7 @@ def _bare_day(phrase: Phrase) -> Period | None:
     if not phrase.ends_phrase() or phrase.is_habit():
         return None
     anchor, day = phrase.anchor, int(phrase["day"])
-    days = periods.occurrences(
-        lambda n: periods.day(periods.step(anchor, "month", n).start.replace(day=day)), 0
-    )
+    days = periods.occurrences(lambda n: periods.day(periods.step(anchor, "month", n).start.replace(day=day)), 0)
     return periods.nearest(days, anchor, phrase.tense())
 
 
@@ -235,11 +233,7 @@ def _third(modifier: Phrase, whole: Period) -> Period | None:
 
 def _ranked_week(modifier: Phrase, month: Period) -> Period | None:
     rank = meanings("ranks")[modifier["rank"]]
-    return (
-        periods.week_from((month.end if rank < 0 else month.start) + rank * WEEK)
-        if month.grain == "month"
-        else None
-    )
+    return periods.week_from((month.end if rank < 0 else month.start) + rank * WEEK) if month.grain == "month" else None
 
 
 def _week_of(modifier: Phrase, day: Period) -> Period | None:
@@ -261,9 +255,7 @@ def _shifted(modifier: Phrase, day: Period) -> Period | None:
 
 
 def _at_clock(modifier: Phrase, day: Period) -> Period | None:
-    minutes = (
-        modifier.clock_minutes(day.start.hour, day.end - day.start < DAY) if day.grain == "day" else None
-    )
+    minutes = modifier.clock_minutes(day.start.hour, day.end - day.start < DAY) if day.grain == "day" else None
     if minutes is None:
         return None
     return periods.clock(periods.midnight(day.start) + timedelta(minutes=minutes), 1 if minutes % 60 else 60)

@@ -1,0 +1,1 @@
+"""The ports through which the engine reaches its stores, and their adapters."""

@@ -1,0 +1,210 @@
+"""The three views over a set of episodes, in memory: dense, keyword and symbolic.
+
+The embedded store keeps one index for each cached user. A remote store builds one over the rows that its own
+search returned, so that both give the selector the same scores.
+"""
+
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memstream.backends.columns import COLUMNS, columns_of, tags_of, terms_of
+from memstream.filters import Selection
+from memstream.models.embedder import Vectors
+from memstream.rows import Episode
+
+_K1, _B = 1.2, 0.5
+_NEIGHBOURED = 20  # How many of a view's best bring the turns around them.
+_REACH = np.array([-2, -1, 1, 2])
+_BYTES_PER_EPISODE = 1200
+_BYTES_PER_CHAR = 6
+_BYTES_PER_KEY = 220
+
+Mask = NDArray[np.bool_]
+Places = NDArray[np.intp]
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """One search. `selection` excludes episodes; `tags` and `periods` (in seconds) are the symbolic view."""
+
+    vectors: Vectors
+    terms: dict[str, float]
+    selection: Selection = field(default_factory=Selection)
+    tags: frozenset[str] = frozenset()
+    periods: tuple[tuple[float, float], ...] = ()
+    depth: int = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """The candidates of all views, with a row of each array for each.
+
+    `dense` has a column for each of the probe's vectors, and `matches` one for each of its terms: the BM25 score
+    of that term. `weights` holds each term's weight times its rarity, and `frequencies` its episode count.
+    """
+
+    episodes: list[Episode]
+    columns: NDArray[np.void]
+    vectors: Vectors
+    dense: Vectors
+    matches: Vectors
+    weights: Vectors
+    frequencies: NDArray[np.int64]
+
+
+class EpisodeIndex:
+    """Not thread-safe. A `Pool` shares no mutable state with it."""
+
+    def __init__(self, dimension: int) -> None:
+        self._episodes: list[Episode] = []
+        self._places: dict[str, int] = {}
+        self._vectors = np.empty((0, dimension), np.float32)
+        self._columns = np.empty(0, COLUMNS)
+        self._alive = np.empty(0, np.bool_)
+        self._terms: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._tags: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._turns: defaultdict[int, list[int]] = defaultdict(list)
+        self._chars = 0
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @property
+    def episodes(self) -> list[Episode]:
+        return [self._episodes[at] for at in self._places.values()]
+
+    @property
+    def nbytes(self) -> int:
+        """An estimate of the memory held, Python objects included."""
+        objects = _BYTES_PER_EPISODE * len(self._episodes) + _BYTES_PER_CHAR * self._chars
+        keys = _BYTES_PER_KEY * (len(self._terms) + len(self._tags))
+        return self._vectors.nbytes + self._columns.nbytes + objects + keys
+
+    def add(self, episodes: Sequence[Episode], vectors: Vectors) -> None:
+        start, end = len(self._episodes), len(self._episodes) + len(episodes)
+        if end > len(self._alive):
+            self._grow(max(end, start + start // 4 + 16))
+        self._vectors[start:end] = vectors
+        self._alive[start:end] = True
+        self._columns[start:end] = [columns_of(episode) for episode in episodes]
+        for at, (episode, place) in enumerate(zip(episodes, self._columns["place"][start:end], strict=True), start):
+            if episode.id in self._places:
+                self._alive[self._places.pop(episode.id)] = False
+            self._places[episode.id] = at
+            self._turns[int(place)].append(at)
+            self._chars += sum(len(sentence.said) for sentence in episode.sentences)
+            self._chars += len(str(episode.origin.metadata))
+            for term in terms_of(episode):
+                self._terms[term].append(at)
+            for tag in tags_of(episode):
+                self._tags[tag].append(at)
+        self._episodes += episodes
+
+    def without(self, ids: Iterable[str]) -> "EpisodeIndex":
+        """Hides episodes, and returns an index to use from now on: a fresh one once many are hidden."""
+        for row_id in ids:
+            if row_id in self._places:
+                self._alive[self._places.pop(row_id)] = False
+        if len(self) * 1.2 >= len(self._episodes):
+            return self
+        fresh = EpisodeIndex(self._vectors.shape[1])
+        fresh.add(self.episodes, self._vectors[list(self._places.values())])
+        return fresh
+
+    def search(self, probe: Probe, total: int | None = None) -> Pool:
+        """`total` is the user's episode count, where this index holds only some of them."""
+        size = len(self._episodes)
+        alive = self._alive[:size]
+        allowed = alive & self._selected(probe.selection)
+        dense = self._vectors[:size] @ probe.vectors.T
+        postings = [self._postings(term, alive) for term in probe.terms]
+        frequencies = np.array([len(places) for places, _ in postings], np.int64)
+        count = max(len(self), total or 0)
+        rarity = [math.log(1 + (count - found + 0.5) / (found + 0.5)) for found in frequencies.tolist()]
+        weights = np.array(rarity, np.float32) * np.array(list(probe.terms.values()), np.float32)
+
+        lengths = self._columns["terms"][:size]
+        mean_length = max(1.0, float(lengths[alive].mean())) if len(self) else 1.0
+        matches = np.zeros((len(postings), size), np.float32)
+        for row, weight, (places, repeats) in zip(matches, weights, postings, strict=True):
+            damping = _K1 * (1 - _B + _B * lengths[places] / mean_length)
+            row[places] = weight * repeats * (_K1 + 1) / (repeats + damping)
+
+        chosen = self._candidates(probe, allowed, dense, matches.sum(axis=0))
+        return Pool(
+            episodes=[self._episodes[at] for at in chosen.tolist()],
+            columns=self._columns[chosen],
+            vectors=self._vectors[chosen],
+            dense=dense[chosen],
+            matches=matches[:, chosen].T,
+            weights=weights,
+            frequencies=frequencies,
+        )
+
+    def _candidates(self, probe: Probe, allowed: Mask, dense: Vectors, keyword: Vectors) -> Places:
+        main = dense[:, 0]
+        views = [_best(main, allowed, probe.depth), _best(keyword, allowed & (keyword > 0), probe.depth)]
+        leaders = np.concatenate([view[:_NEIGHBOURED] for view in views])
+        views += [_best(scores, allowed, probe.depth // 4) for scores in dense.T[1:]]
+        if probe.tags:
+            views.append(_best(main, allowed & self._tagged(probe.tags), probe.depth // 2))
+        if probe.periods:
+            views.append(_best(main, allowed & self._during(probe.periods), probe.depth // 2))
+
+        chosen = np.zeros(len(allowed), np.bool_)
+        chosen[np.concatenate(views)] = True
+        around = (self._columns["place"][leaders, None] + _REACH).ravel().tolist()
+        chosen[[at for place in around for at in self._turns.get(place, ())[:2]]] = True
+        return np.flatnonzero(chosen & allowed)
+
+    def _postings(self, term: str, alive: Mask) -> tuple[Places, Places]:
+        places = np.array(self._terms.get(term, ()), np.intp)
+        places = places[alive[places]]
+        # Postings are sorted, and name an episode once for each time that it has the term.
+        edges = np.ones(len(places) + 1, np.bool_)
+        edges[1:-1] = places[1:] != places[:-1]
+        starts = np.flatnonzero(edges)
+        return places[starts[:-1]], starts[1:] - starts[:-1]
+
+    def _tagged(self, tags: Collection[str]) -> Mask:
+        found = np.zeros(len(self._episodes), np.bool_)
+        for tag in tags:
+            found[np.array(self._tags.get(tag, ()), np.intp)] = True
+        return found
+
+    def _selected(self, selection: Selection) -> Mask:
+        said_at = self._columns["said_at"][: len(self._episodes)]
+        found = np.ones(len(said_at), np.bool_)
+        for group in selection.groups:
+            found &= self._tagged(group)
+        if selection.since is not None:
+            found &= said_at >= selection.since
+        if selection.until is not None:
+            found &= said_at < selection.until
+        return found
+
+    def _during(self, periods: Sequence[tuple[float, float]]) -> Mask:
+        columns = self._columns[: len(self._episodes)]
+        found = np.zeros(len(columns), np.bool_)
+        for start, end in periods:
+            found |= (columns["said_at"] >= start) & (columns["said_at"] < end)
+            found |= (columns["event_start"] < end) & (columns["event_end"] > start)
+        return found
+
+    def _grow(self, rows: int) -> None:
+        self._vectors = np.resize(self._vectors, (rows, self._vectors.shape[1]))
+        self._columns = np.resize(self._columns, rows)
+        self._alive = np.resize(self._alive, rows)
+
+
+def _best(scores: Vectors, allowed: Mask, count: int) -> Places:
+    places = np.flatnonzero(allowed)
+    if len(places) > count:
+        places = places[np.argpartition(-scores[places], count)[:count]]
+    return places[np.argsort(-scores[places], kind="stable")]

@@ -1,0 +1,1 @@
+"""The embedded profile's adapters, in one SQLite file."""

@@ -1,0 +1,33 @@
+"""Every error that memstream raises. A name tells the caller what to do next."""
+
+
+class MemstreamError(Exception):
+    """The root of all memstream errors."""
+
+
+class InvalidInputError(MemstreamError, ValueError):
+    """The call is wrong and nothing of it was accepted. Correct it; do not retry it as it is."""
+
+
+class LimitExceededError(InvalidInputError):
+    """The call passes a stated limit, which the message names. Send less, or raise the setting."""
+
+
+class NotFoundError(MemstreamError, LookupError):
+    """This user has no memory with that id."""
+
+
+class StoreMismatchError(MemstreamError):
+    """The store was written in another format or by another embedder. The message names the remedy."""
+
+
+class UnavailableError(MemstreamError):
+    """A store, a model or a server cannot be used now. What was accepted is safe; retry later."""
+
+
+class OverloadedError(UnavailableError):
+    """Too much work is waiting. Slow down, and retry after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: float = 1.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

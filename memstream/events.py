@@ -1,0 +1,69 @@
+"""The events of the turn log. Every change to a user's memory is one of them."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from memstream.rows import Scope, digest
+from memstream.validation import Id, Metadata, Moment, Text, Zone
+
+
+class _Model(BaseModel):
+    # Unknown fields are ignored, so that a later release can add some while older writers still run.
+    model_config = ConfigDict(frozen=True)
+
+
+class _Event(_Model):
+    format: Literal[1] = 1
+    tenant: Id
+    user_id: Id
+    accepted_at: Moment
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.tenant, self.user_id)
+
+
+class RecentTurn(_Model):
+    """A turn of short-term memory. It helps to read a message, and is not stored as such."""
+
+    role: Literal["user", "assistant"]
+    text: Text
+    name: Id | None = None
+    id: Id | None = None
+
+
+class TurnEvent(_Event):
+    """One message. Without `said_at`, it was said when it was accepted."""
+
+    type: Literal["turn"] = "turn"
+    id: Id
+    role: Literal["user", "assistant"]
+    text: Text
+    name: Id | None = None
+    said_at: Moment | None = None
+    timezone: Zone | None = None
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    metadata: Metadata = Field(default_factory=dict)
+    recent: tuple[RecentTurn, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        """Tells a repeat of this message from another one under its id."""
+        return digest(self.role, self.name, self.text)
+
+
+class UseEvent(_Event):
+    """Memories that queries returned. Use protects them from eviction."""
+
+    type: Literal["use"] = "use"
+    memory_ids: tuple[Id, ...]
+
+
+Event = TurnEvent | UseEvent
+EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def encode(event: Event) -> bytes:
+    return event.model_dump_json(exclude_none=True).encode()

@@ -1,0 +1,26 @@
+"""Every metric. Labels take values from short fixed lists: never text, user ids or tenants."""
+
+from typing import Literal
+
+from prometheus_client import Counter, Histogram
+from prometheus_client.context_managers import Timer
+
+Stage = Literal["plan", "embed", "search", "select", "write"]
+
+_FAST = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+_SLOW = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
+
+STAGE_SECONDS = Histogram("memstream_stage_seconds", "Time in one stage.", ["stage"], buckets=_FAST)
+SEARCHABLE_SECONDS = Histogram(
+    "memstream_searchable_seconds", "Time from a message's acceptance until it is searchable.", buckets=_SLOW
+)
+# status: stored, skipped, conflict, failed, or duplicate for a message that was already there.
+MESSAGES = Counter("memstream_messages", "Messages by outcome.", ["status"])
+# role: writer.
+FALLBACKS = Counter("memstream_model_fallbacks", "Times that a simpler form took over a role.", ["role"])
+EVICTIONS = Counter("memstream_evictions", "Memories dropped to keep a user within capacity.")
+CONTEXT_TOKENS = Counter("memstream_context_tokens", "Tokens returned by context calls.")
+
+
+def timed(stage: Stage) -> Timer:
+    return STAGE_SECONDS.labels(stage).time()

@@ -1,0 +1,1 @@
+"""The read path: plan, search, select, and pack the context."""

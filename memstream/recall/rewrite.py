@@ -1,0 +1,96 @@
+"""Rewrites a query into the words in which its answer would have been said."""
+
+import re
+from collections.abc import Sequence
+
+from memstream.events import RecentTurn
+from memstream.language.lexicon import table, word_set
+from memstream.language.names import Name, find_names, is_personal
+from memstream.language.sentences import split_sentences
+from memstream.language.tokens import fold, term_set, terms, words
+
+_WORD = re.compile(r"([^\W_]+(?:-[^\W_]+)*)(['’]s\b)?")
+_ELLIPTICAL_TERMS = 3
+_CARRIED_CHARS = 200
+
+
+def resolve(query: str, recent: Sequence[RecentTurn]) -> tuple[str, str]:
+    """The query with a name for its pronoun, and the words of `recent` that it leans on where no name will do."""
+    if not recent:
+        return query, ""
+    spoken = words(query)
+    has_name = any(name.after for name in find_names(query))
+    personal = word_set("words", "personal_pronouns")
+    is_personal_query = not personal.isdisjoint(spoken)
+    if is_personal_query and not has_name and (name := _last_person(recent)):
+        return _WORD.sub(lambda found: name if fold(found[1]) in personal else found[0], query), ""
+    own = set(terms(query)) - term_set("pleasantries")
+    points_back = is_personal_query or not word_set("words", "other_pronouns").isdisjoint(spoken)
+    continues = " ".join(spoken).startswith(tuple(table("questions")["continuations"]))
+    if not own or ((points_back or continues) and len(own) <= _ELLIPTICAL_TERMS):
+        return query, _last_topic(query, recent)
+    return query, ""
+
+
+def in_first_person(query: str, speakers: Sequence[str]) -> tuple[str, list[str]]:
+    """The query with "I" and "my" for the speakers that it names, and those speakers.
+
+    A speaker is known by any word of their name, by its first letters, or by it with one slip of the finger.
+    """
+    known = [(word, speaker) for speaker in speakers for word in words(speaker) if len(word) > 1]
+    first_person = table("questions")["first_person"]
+    named: list[str] = []
+    pieces: list[str] = []
+    at = 0
+    for found in _WORD.finditer(query) if known else ():
+        matches = _speakers_called(found[1], known)
+        if not matches:
+            continue
+        gap = query[at : found.start()]
+        if named and gap.isspace() and named[-1] in matches:  # A surname after its first name.
+            pieces.pop()
+            matches, gap = [named[-1]], ""
+        pieces += [gap, first_person["possessive" if found[2] else "subject"]]
+        named += matches
+        at = found.end()
+    return "".join(pieces) + query[at:], list(dict.fromkeys(named))
+
+
+def _speakers_called(token: str, known: Sequence[tuple[str, str]]) -> list[str]:
+    word = fold(token)
+    if word in word_set("words", "stop") and not token.istitle():
+        return []
+    exact = [speaker for name, speaker in known if name == word]
+    if (
+        exact
+        or not token.istitle()
+        or len(word) < 3
+        or word in word_set("words", "stop") | word_set("words", "calendar")
+    ):
+        return exact
+    return [speaker for name, speaker in known if name.startswith(word) or _is_slip(word, name)]
+
+
+def _is_slip(word: str, name: str) -> bool:
+    """One letter missing, added or swapped with the next. A replaced one too often makes another name."""
+    if len(name) < 6 or word[0] != name[0]:
+        return False
+    shorter = [{text[:at] + text[at + 1 :] for at in range(len(text))} for text in (word, name)]
+    return word in shorter[1] or name in shorter[0] or (sorted(word) == sorted(name) and bool(shorter[0] & shorter[1]))
+
+
+def _last_person(recent: Sequence[RecentTurn]) -> str | None:
+    for turn in reversed(recent):
+        names: list[Name] = [
+            name for said in split_sentences(turn.text) for name in find_names(said) if is_personal(name)
+        ]
+        if names:
+            return ([name for name in names if name.after] or names)[-1].text
+    return None
+
+
+def _last_topic(query: str, recent: Sequence[RecentTurn]) -> str:
+    """The user's own last words name a topic better than an assistant's reply to them."""
+    turns = [turn for turn in recent if turn.text.strip() != query and set(terms(turn.text)) - term_set("pleasantries")]
+    turns = [turn for turn in turns[-2:] if turn.role == "user"] or turns
+    return turns[-1].text[-_CARRIED_CHARS:] if turns else ""

@@ -1,0 +1,1 @@
+"""The write path: from a log event to rows of user memory."""

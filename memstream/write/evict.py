@@ -1,0 +1,40 @@
+"""Chooses what a user at capacity loses."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from memstream.rows import Episode, Usage, usage_id
+
+_USE_WEIGHT = 0.1
+_REPEAT_PENALTY = 0.5
+_ASSISTANT_PENALTY = 0.15
+
+
+def room_after_eviction(capacity: int) -> int:
+    """A little under the capacity, so that a full user is not ranked again for every turn."""
+    return capacity - capacity // 100
+
+
+def least_valuable(episodes: Sequence[Episode], usage: Mapping[str, Usage], keep: int) -> list[Episode]:
+    """All but `keep` episodes. Value is the rank by when one was last said or used, from 0 to 1, plus its use.
+
+    An earlier saying of a repeated statement goes sooner, and so does what the assistant said.
+    """
+
+    def last_touched(episode: Episode) -> tuple[float, int, int]:
+        used = usage.get(usage_id(episode.memory_id))
+        said_at = episode.origin.said_at.timestamp()
+        return max(said_at, used.used_at.timestamp()) if used else said_at, episode.seq, episode.part
+
+    by_recency = sorted(episodes, key=last_touched)
+    latest = {episode.memory_id: episode.id for episode in by_recency}
+    values = {}
+    for rank, episode in enumerate(by_recency):
+        used = usage.get(usage_id(episode.memory_id))
+        values[episode.id] = (
+            rank / len(episodes)
+            + _USE_WEIGHT * math.log2(1 + (used.uses if used else 0))
+            - _REPEAT_PENALTY * (latest[episode.memory_id] != episode.id)
+            - _ASSISTANT_PENALTY * (episode.origin.role == "assistant")
+        )
+    return sorted(by_recency, key=lambda episode: values[episode.id])[: max(0, len(episodes) - keep)]
