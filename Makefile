@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: demo test lint format test-install constraints
+
+demo: $(READY)
+	$(BIN)/memstream demo
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict memstream
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# The wheel is built from a copy, so that a stale build/ or egg-info cannot supply a file that it lacks.
+# The URL installs the last commit.
+test-install:
+	set -eu; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	mkdir "$$work/source"; \
+	git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "$$work/source"; \
+	$(PYTHON) -m venv "$$work/wheel"; \
+	$(PYTHON) -m venv "$$work/git"; \
+	cd "$$work"; \
+	wheel/bin/pip wheel --quiet --no-deps --wheel-dir dist ./source; \
+	wheel/bin/pip install --quiet --no-compile -c source/constraints.txt dist/*.whl; \
+	git/bin/pip install --quiet --no-compile -c source/constraints.txt "git+file://$(CURDIR)"; \
+	for kind in wheel git; do \
+		$$kind/bin/memstream demo > $$kind.txt; \
+		grep -q "moved from Lisbon to Porto" $$kind.txt; \
+		echo "$$kind: installed, and the demo ran"; \
+	done
+
+# Ray needs this click.
+constraints: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	echo "click==8.3.3" | $(BIN)/uv pip compile pyproject.toml --all-extras --constraints - --upgrade \
+		--universal --python-version 3.11 --no-header --no-annotate --quiet --output-file constraints.txt
+
+$(READY): pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)

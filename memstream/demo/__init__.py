@@ -1,0 +1,1 @@
+"""A sample conversation, and questions about it."""
