@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 from pydantic import BaseModel
 
@@ -14,12 +14,14 @@ from memstream.interface import Interface, Result
 from memstream.records import Receipt
 from memstream.requests import ChangeRequest, FlushRequest, StatusRequest
 from memstream.settings import Settings
-from memstream.validation import Id, validate
+from memstream.validation import KEYWORDS, Id, validate
+
+_HELD_UP = "not written yet: "
 
 
 class _Opening(BaseModel):
     tenant: Id
-    settings: Settings
+    settings: Annotated[Settings, KEYWORDS]
 
 
 class Memory(Interface):
@@ -31,11 +33,10 @@ class Memory(Interface):
     def __init__(
         self, path: str | os.PathLike[str], *, tenant: str = "default", settings: Settings | None = None
     ) -> None:
-        if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
-            raise InvalidInputError("path: must be the path of a folder")
+        folder = _folder(path)
         opening = validate(_Opening, tenant=tenant, settings=Settings() if settings is None else settings)
         self._tenant = opening.tenant
-        self._embedded: Embedded | None = Embedded(Path(path).expanduser().absolute(), opening.settings)
+        self._embedded: Embedded | None = Embedded(folder, opening.settings)
 
     def close(self) -> None:
         embedded, self._embedded = self._embedded, None
@@ -44,6 +45,8 @@ class Memory(Interface):
 
     def _call(self, call: Call[Any, Result], request: Any) -> Result:
         embedded = self._open()
+        if isinstance(request, StatusRequest):
+            request.receipt = _with_cause(request.receipt, None)
         result: Result = getattr(embedded.engine, call.name)(self._tenant, request)
         if isinstance(request, ChangeRequest) and isinstance(result, Receipt):
             embedded.wake()
@@ -60,11 +63,7 @@ class Memory(Interface):
         embedded.wait_until(
             lambda: not read(last).pending, embedded.engine.settings.timeout if timeout is None else timeout
         )
-        receipt = read(receipt)
-        if not (failure := embedded.failure):
-            return receipt
-        items = [replace(item, reason=failure) if item.status == "pending" else item for item in receipt.messages]
-        return replace(receipt, messages=tuple(items))
+        return _with_cause(read(receipt), embedded.failure)
 
     def _flush(self, request: FlushRequest) -> None:
         embedded = self._open()
@@ -75,3 +74,24 @@ class Memory(Interface):
         if (embedded := self._embedded) is None:
             raise InvalidInputError("this Memory is closed")
         return embedded
+
+
+def _folder(path: str | os.PathLike[str]) -> Path:
+    try:
+        if (name := os.fsencode(path)) and b"\0" not in name:
+            return Path(path).expanduser().absolute()
+    except (TypeError, UnicodeError):
+        pass
+    except (RuntimeError, OSError):
+        raise InvalidInputError("path: the home or working directory that it starts from does not exist") from None
+    raise InvalidInputError("path: must be the path of a folder")
+
+
+def _with_cause(receipt: Receipt, failure: str | None) -> Receipt:
+    """Says why pending messages are held up, in place of an earlier cause and after any note of a repair."""
+    items = list(receipt.messages)
+    for at, item in enumerate(items):
+        if item.status == "pending":
+            note = (item.reason or "").partition(_HELD_UP)[0].removesuffix("; ")
+            items[at] = replace(item, reason="; ".join(filter(None, [note, failure and _HELD_UP + failure])) or None)
+    return replace(receipt, messages=tuple(items))

@@ -1,7 +1,7 @@
 """The arguments of each call, validated. They are also the bodies of the REST routes."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from memstream.filters import Filters
 from memstream.records import Receipt
 from memstream.rows import digest
-from memstream.validation import Id, Metadata, Moment, Text, Zone, repair_text
+from memstream.validation import KEYWORDS, Id, Metadata, Moment, Text, Zone, repair_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _REPAIRED = "replaced a lone surrogate with U+FFFD"
@@ -24,6 +24,12 @@ def _as_id(value: object) -> object:
 class Part(BaseModel):
     type: str = "text"
     text: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_text(self) -> "Part":
+        if self.type in _TEXT_PARTS and "text" not in self.model_fields_set:
+            raise ValueError("a part needs `text`, or a `type` that is not text")
+        return self
 
 
 def _as_parts(value: object) -> object:
@@ -77,7 +83,7 @@ class Message(BaseModel):
 def _as_messages(value: object) -> object:
     if isinstance(value, str | Mapping | BaseModel):
         return [value]
-    if isinstance(value, bytes | set) or not isinstance(value, Iterable):
+    if isinstance(value, bytes | Set) or not isinstance(value, Iterable):
         raise ValueError("must be a string, a message, or a list of messages")
     return list(value)
 
@@ -117,13 +123,16 @@ class AddRequest(ChangeRequest):
 
 
 class StatusRequest(UserRequest):
+    # Callers rebuild receipts from their own storage, and a dataclass checks nothing.
+    model_config = ConfigDict(revalidate_instances="always")
+
     receipt: Receipt
 
 
 class QueryRequest(UserRequest):
     query: Text
     recent: Messages | None = None
-    filters: Filters | None = None
+    filters: Annotated[Filters, KEYWORDS] | None = None
     now: Moment | None = None
     timezone: Zone | None = None
 
@@ -137,7 +146,7 @@ class ContextRequest(QueryRequest):
 
 
 class MemoriesRequest(UserRequest):
-    filters: Filters | None = None
+    filters: Annotated[Filters, KEYWORDS] | None = None
     cursor: Id | None = None
     limit: int = Field(100, strict=True, ge=1, le=10_000)
 

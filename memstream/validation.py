@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Any, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -20,6 +21,7 @@ from pydantic import (
 from memstream.errors import InvalidInputError
 
 MAX_ID_CHARS = 512
+_MAX_METADATA_DEPTH = 32  # Well within what the parsers of events and rows read back.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _EPOCH_DIGITS = 9  # Fewer digits are more likely a year or 20250309 than seconds since 1970.
 
@@ -82,6 +84,8 @@ def _moment(value: object, read: ValidatorFunctionWrapHandler) -> datetime:
         value = value.strip()
         if re.fullmatch(rf"-?\d{{1,{_EPOCH_DIGITS - 1}}}(\.\d*)?", value):
             raise unreadable
+    elif isinstance(value, int | float) and abs(value) < 10 ** (_EPOCH_DIGITS - 1):
+        raise unreadable
     elif isinstance(value, date) and not isinstance(value, datetime):
         value = datetime.combine(value, time())
     try:
@@ -93,7 +97,15 @@ def _moment(value: object, read: ValidatorFunctionWrapHandler) -> datetime:
     return moment
 
 
+def _depth(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list) else 0
+
+
 def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
+    if _depth(metadata) > _MAX_METADATA_DEPTH:
+        raise ValueError(f"is nested past the limit of {_MAX_METADATA_DEPTH} levels")
     try:
         json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:
@@ -101,6 +113,14 @@ def _storable(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
+def _keywords(value: object) -> object:
+    if isinstance(value, Mapping) and not all(isinstance(key, str) for key in value):
+        raise ValueError("keys must be strings")
+    return value
+
+
+# For a field whose model has its own `__init__`, to which pydantic passes a mapping as keywords unchecked.
+KEYWORDS = BeforeValidator(_keywords)
 Id = Annotated[str, Field(strict=True, min_length=1, max_length=MAX_ID_CHARS), BeforeValidator(_whole)]
 Text = Annotated[str, Field(strict=True), BeforeValidator(_repaired)]
 Zone = Annotated[str, Field(strict=True, max_length=64), AfterValidator(_zone)]

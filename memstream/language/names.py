@@ -23,7 +23,9 @@ def find_names(sentence: str) -> list[Name]:
     before, extends = "", False
     for token in _TOKEN.findall(sentence):
         word = _POSSESSIVE.sub("", token)
-        is_name = word[0].isupper() and not _is_common(fold(word), at_start=not before)
+        is_name = word[0].isupper() and (
+            not _is_common(fold(word), at_start=not before) or (_is_acronym(word, before) and not sentence.isupper())
+        )
         if is_name and extends:
             names[-1] = Name(f"{names[-1].text} {word}", names[-1].after)
         elif is_name:
@@ -36,6 +38,11 @@ def find_names(sentence: str) -> list[Name]:
 def is_personal(name: Name) -> bool:
     """Whether a name may be a person's, as far as the word before it tells."""
     return name.after not in word_set("words", "before_places")
+
+
+def _is_acronym(word: str, before: str) -> bool:
+    """As in "the US" and "in IT". Elsewhere, a common word in capitals is only stressed."""
+    return len(word) > 1 and word.isalpha() and word.isupper() and before in word_set("words", "before_places")
 
 
 def _is_common(word: str, *, at_start: bool) -> bool:

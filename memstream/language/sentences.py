@@ -7,7 +7,7 @@ from itertools import pairwise
 from memstream.language.lexicon import word_set
 from memstream.language.tokens import count_tokens
 
-_BREAK = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*]*+\s+|[。！？।؟]+\s*|\n\s*""")
+_BREAK = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)\]*]*+\s+|[。！？।؟]+[”’」』）]*\s*|\n\s*""")
 _LAST_WORD = re.compile(r"(?:^|[\s(])([\w.]+)$")
 _QUESTION_END = re.compile(r"""[?？؟][!"'”’)\]*\s]*[^\w]*$""")
 _PASSAGE_TOKENS = 96

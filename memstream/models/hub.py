@@ -12,9 +12,12 @@ _PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"
 
 def model_files(source: str, names: Sequence[str]) -> list[Path]:
     """The paths of the named files. The network is used only for a file that is not here."""
-    folder = Path(source).expanduser()
-    if folder.is_dir() or source.startswith((os.sep, ".", "~")):
-        return [_in_folder(folder, name) for name in names]
+    try:
+        folder = Path(source).expanduser()
+        if folder.is_dir() or source.startswith((os.sep, ".", "~")):
+            return [_in_folder(folder, name) for name in names]
+    except (OSError, RuntimeError) as error:
+        raise UnavailableError(f"cannot read the embedder folder {source}: {error}") from error
     repository, _, revision = source.partition("@")
     return [_from_hub(repository, revision or _PINNED.get(repository, "main"), name) for name in names]
 

@@ -48,6 +48,9 @@ class Database:
                 self._prepare()
         except OSError as error:
             raise UnavailableError(f"cannot use {folder} as a store: {error.strerror}") from error
+        except BaseException:
+            self.close()
+            raise
 
     def require_embedder(self, identity: str, name: str) -> None:
         """Stamps a new store with the embedder, and refuses a store that has another's vectors."""
@@ -90,6 +93,8 @@ class Database:
         with self._connection() as sql:
             found = sql.execute("PRAGMA user_version").fetchone()[0]
             is_new = sql.execute("SELECT count(*) FROM sqlite_master").fetchone()[0] == 0
+            if not is_new and found == 0:
+                raise StoreMismatchError(f"{self.folder / FILE_NAME} is not a memstream store. Choose another folder")
             if not is_new and found != FORMAT:
                 raise StoreMismatchError(
                     f"the store in {self.folder} has format {found}, and this release reads format {FORMAT}. "
