@@ -1,0 +1,97 @@
+"""Fits the ranker to labelled questions, with a listwise loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memstream.engine import system_clock
+from memstream.errors import InvalidInputError
+from memstream.evaluate.corpora import Conversation
+from memstream.models.embedder import Vectors
+from memstream.recall.features import features
+from memstream.recall.ranker import Ranker
+from memstream.recall.reader import Query, Reader
+from memstream.rows import Scope
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A question's pool. Each of `evidence` holds the candidates from one evidence message."""
+
+    names: tuple[str, ...]
+    matrix: Vectors
+    evidence: list[NDArray[np.intp]]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Chosen by leaving one tuning conversation out at a time."""
+
+    hidden: int = 16
+    epochs: int = 30
+    batch: int = 32
+    rate: float = 0.02
+    linear_decay: float = 5e-4
+    hidden_decay: float = 4e-3
+    seed: int = 0
+
+
+def samples(reader: Reader, tenant: str, conversation: Conversation, weight: float = 1.0) -> Iterator[Sample]:
+    for question in conversation.questions:
+        intent, pool = reader.gather(Query(Scope(tenant, conversation.id).key, question.text, system_clock()))
+        sources = np.array([episode.origin.message_id for episode in pool.episodes])
+        evidence = [found for cited in sorted(question.evidence) if len(found := np.flatnonzero(sources == cited))]
+        if evidence:
+            columns = features(pool, intent)
+            matrix = np.array(list(columns.values()), np.float32).T.copy()
+            yield Sample(tuple(columns), matrix, evidence, weight / len(question.evidence))
+
+
+def fit(data: Sequence[Sample], recipe: Recipe) -> Ranker:
+    """Adam, with a rate that falls to zero. The same samples and recipe give the same weights."""
+    if not data:
+        raise InvalidInputError("no question has its evidence among the candidates, so there is nothing to fit")
+    random = np.random.default_rng(recipe.seed)
+    width = len(data[0].names)
+    shapes = [(width,), (width, recipe.hidden), (recipe.hidden,), (recipe.hidden,)]
+    weights = [random.normal(0, 0.2, shape).astype(np.float32) for shape in shapes]
+    ranker = Ranker(data[0].names, *weights)
+    decays = [recipe.linear_decay, recipe.hidden_decay, 0.0, recipe.hidden_decay]
+    means, squares = ([np.zeros_like(weight) for weight in weights] for _ in range(2))
+    batches = [
+        order[at : at + recipe.batch]
+        for order in (random.permutation(len(data)) for _ in range(recipe.epochs))
+        for at in range(0, len(data), recipe.batch)
+    ]
+    for step, batch in enumerate(batches, 1):
+        rate = recipe.rate * (1 - step / (len(batches) + 1))
+        each = [_gradients(ranker, data[at]) for at in batch]
+        for weight, gradients, decay, mean, square in zip(
+            weights, zip(*each, strict=True), decays, means, squares, strict=True
+        ):
+            gradient = np.mean(gradients, axis=0) + decay * weight
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            weight -= rate * (mean / (1 - 0.9**step)) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return ranker
+
+
+def _gradients(ranker: Ranker, sample: Sample) -> list[Vectors]:
+    """Of the loss: for each evidence message, minus the log of its share of the softmax against all non-evidence."""
+    hidden = np.tanh(sample.matrix @ ranker.hidden + ranker.bias)
+    scores = sample.matrix @ ranker.linear + hidden @ ranker.output
+    odds = np.exp((scores - scores.max()).clip(-60))
+    others = odds.copy()
+    others[np.concatenate(sample.evidence)] = 0
+    slope = np.zeros_like(odds)
+    for found in sample.evidence:
+        own = odds[found].sum()
+        total = own + others.sum()
+        slope += others / total
+        slope[found] += odds[found] / total - odds[found] / own
+    slope *= sample.weight
+    inner = slope[:, None] * ranker.output * (1 - hidden**2)
+    return [slope @ sample.matrix, sample.matrix.T @ inner, inner.sum(axis=0), slope @ hidden]
