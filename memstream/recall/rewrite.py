@@ -44,7 +44,7 @@ def in_first_person(query: str, speakers: Sequence[str]) -> tuple[str, list[str]
     at = 0
     for found in _WORD.finditer(query) if known else ():
         matches = _speakers_called(found[1], known)
-        if not matches:
+        if not matches or _is_common_word(query, found):
             continue
         gap = query[at : found.start()]
         if named and gap.isspace() and named[-1] in matches:  # A surname after its first name.
@@ -54,6 +54,13 @@ def in_first_person(query: str, speakers: Sequence[str]) -> tuple[str, list[str]
         named += matches
         at = found.end()
     return "".join(pieces) + query[at:], list(dict.fromkeys(named))
+
+
+def _is_common_word(query: str, found: re.Match[str]) -> bool:
+    """As in "my bill" and "Will it rain?"."""
+    if before := words(query[max(0, found.start() - 20) : found.start()])[-1:]:
+        return before[0] in word_set("words", "determiners") and found[1].islower()
+    return fold(found[1]) in word_set("words", "auxiliaries") and not found[2]
 
 
 def _speakers_called(token: str, known: Sequence[tuple[str, str]]) -> list[str]:

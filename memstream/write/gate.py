@@ -1,6 +1,7 @@
 """Tells what is worth remembering from small talk. When in doubt it keeps: a lost turn cannot be found again."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memstream.language.lexicon import word_set
 from memstream.language.names import find_names
@@ -16,7 +17,7 @@ _ECHO_TERMS = 3
 def tone_of(sentence: str, role: Role) -> Tone:
     """A remark speaks of the listener only. Filler says nothing."""
     spoken = set(words(sentence))
-    if not informative(sentence, role) and (role == "assistant" or spoken.isdisjoint(word_set("words", "denials"))):
+    if not informative(sentence, role) and (role == "assistant" or not _says_something(sentence, spoken)):
         return "filler"
     if ends_as_question(sentence):
         return "question"
@@ -63,4 +64,17 @@ def is_novel(origin: Origin, sentences: Sequence[str], window: Sequence[Turn]) -
         and found <= set(terms(" ".join(window[-1].sentences)))
         and spoken.isdisjoint(word_set("words", "first_person") | word_set("words", "denials"))
         and not ends_as_question(text)
+    )
+
+
+def _says_something(sentence: str, spoken: set[str]) -> bool:
+    """A denial does, and so can the commonest words about oneself: "I'm Will", "I do nights now"."""
+    if not spoken.isdisjoint(word_set("words", "denials")):
+        return True
+    if spoken.isdisjoint(word_set("words", "first_person")):
+        return False
+    tokens = sentence.split()
+    return not term_set("plain_nouns").isdisjoint(terms(sentence)) or any(
+        token[0].isupper() and before[-1].isalpha() and word_set("words", "first_person").isdisjoint(words(token))
+        for before, token in pairwise(tokens)
     )

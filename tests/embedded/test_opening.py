@@ -126,7 +126,6 @@ def test_a_wrong_dimension_is_refused(tmp_path):
         Memory(tmp_path, settings=Settings(embedder_dimension=128))
 
 
-@pytest.mark.xfail(strict=True, reason="the log answers with OverloadedError, although no retry can succeed")
 def test_a_call_that_can_never_fit_the_log_is_past_a_limit(tmp_path):
     with (
         Memory(tmp_path, settings=Settings(max_pending=1)) as memory,

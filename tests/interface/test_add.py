@@ -138,7 +138,6 @@ def test_a_changed_value_is_kept(memory, user, stored, old, new):
     assert [hit.text for hit in stored()] == [f"user: {old}", f"user: {new}"]
 
 
-@pytest.mark.xfail(strict=True, reason="the gate takes a sentence of stop words and pleasantries for small talk")
 @pytest.mark.parametrize("text", ["I'm from the US.", "I am in IT.", "I'm Will.", "I do nights now.", "I am a man."])
 def test_a_statement_in_common_words_is_kept(memory, user, text):
     assert statuses(memory.add(text, user_id=user)) == ["stored"]

@@ -46,7 +46,6 @@ def test_a_speaker_is_put_in_the_first_person(query, expected):
     assert in_first_person(query, ["Caroline Reis", "Will"]) == expected
 
 
-@pytest.mark.xfail(strict=True, reason="any word of a query that spells a speaker's name is taken for the speaker")
 @pytest.mark.parametrize(("query", "speaker"), [("When is my bill due?", "Bill"), ("Will it rain in Porto?", "Will")])
 def test_a_common_word_is_not_a_speaker(query, speaker):
     assert in_first_person(query, [speaker]) == (query, [])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from memstream.backends.ports import Delivery
 from memstream.backends.sqlite import vault
 from memstream.backends.sqlite.database import Database
-from memstream.errors import OverloadedError
+from memstream.errors import LimitExceededError, OverloadedError
 from memstream.events import Event, encode
 from memstream.rows import Scope
 
@@ -19,6 +19,8 @@ class SqliteLog:
         self._last_served = ""
 
     def append(self, events: Sequence[Event]) -> list[int]:
+        if len(events) > self._max_pending:
+            raise LimitExceededError(f"{len(events):,} events at once are past the limit max_pending")
         encoded = [(event.scope.key, encode(event)) for event in events]
         with self._database.write() as sql:
             # An erasure is never refused for load.
