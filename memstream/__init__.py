@@ -12,15 +12,20 @@ from memstream.errors import (
     StoreMismatchError,
     UnavailableError,
 )
-from memstream.records import Context, Hit, Page, Receipt, Results
+from memstream.records import Answer, Context, Fact, Hit, Page, Receipt, Results
+from memstream.scene.turtle import to_turtle
 
 if TYPE_CHECKING:
+    from memstream.asynchronous import AsyncMemory
     from memstream.filters import Filters
     from memstream.memory import Memory
     from memstream.settings import Settings
 
 __all__ = [
+    "Answer",
+    "AsyncMemory",
     "Context",
+    "Fact",
     "Filters",
     "Hit",
     "InvalidInputError",
@@ -35,10 +40,11 @@ __all__ = [
     "Settings",
     "StoreMismatchError",
     "UnavailableError",
+    "to_turtle",
 ]
 
 # These load on first use, so that `import memstream` pulls in neither pydantic nor the model runtime.
-_LAZY = {"Filters": "filters", "Memory": "memory", "Settings": "settings"}
+_LAZY = {"AsyncMemory": "asynchronous", "Filters": "filters", "Memory": "memory", "Settings": "settings"}
 
 
 def __getattr__(name: str) -> Any:

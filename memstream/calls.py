@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 
 from memstream import requests
-from memstream.records import Context, Hit, Page, Receipt, Results
+from memstream.records import Answer, Context, Fact, Hit, Page, Receipt, Results
 
 Request = TypeVar("Request", bound=BaseModel)
 Result = TypeVar("Result")
@@ -27,3 +27,9 @@ SEARCH = Call("search", requests.SearchRequest, Results)
 CONTEXT = Call("context", requests.ContextRequest, Context)
 MEMORIES = Call("memories", requests.MemoriesRequest, Page)
 GET = Call("get", requests.GetRequest, Hit)
+ASK = Call("ask", requests.AskRequest, Answer)
+FACTS = Call("facts", requests.FactsRequest, list[Fact])
+UPDATE = Call("update", requests.UpdateRequest, Receipt)
+DELETE = Call("delete", requests.DeleteRequest, Receipt)
+FORGET = Call("forget", requests.ForgetRequest, Receipt)
+RESTORE = Call("restore", requests.RestoreRequest, Receipt)

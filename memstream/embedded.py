@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,10 +13,11 @@ from memstream.backends.sqlite.database import Database
 from memstream.backends.sqlite.log import SqliteLog
 from memstream.backends.sqlite.memory import SqliteMemory
 from memstream.engine import Engine
-from memstream.errors import UnavailableError
+from memstream.errors import MemstreamError, UnavailableError
 from memstream.models.embedder import Embedder, load_embedder
 from memstream.recall.ranker import WEIGHTS_FILE, load_ranker
 from memstream.recall.reader import Reader
+from memstream.scene.relations import load_relations
 from memstream.settings import Settings
 from memstream.write.writer import Writer
 
@@ -31,6 +32,8 @@ class Embedded:
 
     def __init__(self, folder: Path, settings: Settings, embedder: Embedder | None = None) -> None:
         embedder = embedder or load_embedder(settings)
+        relations = load_relations(settings.relations)
+        ranker = load_ranker(settings.ranker or WEIGHTS_FILE)
         self.database = Database(folder)
         try:
             self.database.require_embedder(embedder.identity, settings.embedder)
@@ -39,7 +42,7 @@ class Embedded:
             raise
         self.log = SqliteLog(self.database, settings.max_pending)
         self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
-        reader = Reader(self.store, embedder, load_ranker(settings.ranker or WEIGHTS_FILE))
+        reader = Reader(self.store, embedder, ranker, relations)
         self.engine = Engine(self.log, self.store, reader, settings)
         self.failure: str | None = None
         self._writer = Writer(self.store, embedder, settings)
@@ -91,7 +94,7 @@ class Embedded:
                 pause = self._write_batch()
                 self.failure = None
             except Exception as error:  # noqa: BLE001 - the events stay in the log, and the next round retries.
-                cause = str(error) if isinstance(error, UnavailableError | OSError) else type(error).__name__
+                cause = str(error) if isinstance(error, MemstreamError | OSError) else type(error).__name__
                 if cause != self.failure:
                     _log.error("the writer is held up: %s", cause)
                 self.failure = cause
@@ -111,3 +114,10 @@ class Embedded:
         except Timeout:
             return _RIVAL_SECONDS
         return 0.0 if deliveries else _IDLE_SECONDS
+
+
+def reembed(folder: Path, settings: Settings, advance: Callable[[int], object]) -> int:
+    """Moves a store to the embedder of the settings, and returns the number of episodes."""
+    embedder = load_embedder(settings)
+    with closing(Database(folder)) as database:
+        return SqliteMemory(database, settings.embedder_dimension, 0).reembed(embedder, settings.embedder, advance)

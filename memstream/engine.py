@@ -1,26 +1,37 @@
 """The engine of both profiles: one method for each call, over the ports. None of them waits for a writer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from memstream import metrics
 from memstream.backends.ports import TurnLog, UserMemory
-from memstream.errors import InvalidInputError
-from memstream.events import Event
+from memstream.errors import InvalidInputError, LimitExceededError
+from memstream.events import MAX_ERASED_IDS, EraseEvent, ErasureTarget, Event, RestoreEvent, UpdateEvent
 from memstream.filters import selection_of
+from memstream.portable import MAX_EPISODE_CHARS
 from memstream.recall import browse
+from memstream.recall.export import export_records
+from memstream.recall.hits import fact_of
 from memstream.recall.reader import Query, Reader
 from memstream.recall.usage import UsageTally
-from memstream.records import Context, Hit, MessageStatus, Page, Receipt, Results
+from memstream.records import Answer, Context, Fact, Hit, MessageStatus, Page, Receipt, Results
 from memstream.requests import (
     AddRequest,
+    AskRequest,
     ContextRequest,
+    DeleteRequest,
+    FactsRequest,
     FlushRequest,
+    ForgetRequest,
     GetRequest,
     MemoriesRequest,
     QueryRequest,
+    RestoreRequest,
     SearchRequest,
     StatusRequest,
+    UpdateRequest,
+    UserRequest,
 )
 from memstream.rows import Scope
 from memstream.settings import Settings
@@ -76,12 +87,63 @@ class Engine:
         self._usage.note(Scope(tenant, request.user_id), context.hits)
         return context
 
+    def ask(self, tenant: str, request: AskRequest) -> Answer:
+        answer = self.reader.ask(self._query(tenant, request))
+        self._usage.note(Scope(tenant, request.user_id), answer.hits)
+        return answer
+
+    def facts(self, tenant: str, request: FactsRequest) -> list[Fact]:
+        scene = self.reader.scene(Scope(tenant, request.user_id))
+        as_of = request.as_of and localise(request.as_of, None)
+        return [fact_of(span) for span in scene.select(request.subject, request.relation, request.history, as_of)]
+
     def memories(self, tenant: str, request: MemoriesRequest) -> Page:
-        scope = Scope(tenant, request.user_id).key
-        return browse.page(self._store, scope, selection_of(request.filters), request.cursor, request.limit)
+        scope = Scope(tenant, request.user_id)
+        return browse.page(
+            self._store, self.reader, scope, selection_of(request.filters), request.cursor, request.limit
+        )
 
     def get(self, tenant: str, request: GetRequest) -> Hit:
-        return browse.find(self._store, Scope(tenant, request.user_id).key, request.id)
+        return browse.find(self._store, self.reader, Scope(tenant, request.user_id), request.id)
+
+    def update(self, tenant: str, request: UpdateRequest) -> Receipt:
+        if not request.text.strip():
+            raise InvalidInputError("text: it is empty; `delete` removes a memory")
+        if len(request.text) > MAX_EPISODE_CHARS:
+            raise LimitExceededError(f"text: a memory holds at most {MAX_EPISODE_CHARS:,} characters")
+        scope = Scope(tenant, request.user_id)
+        browse.find(self._store, self.reader, scope, request.id)
+        [seq] = self._append(scope, [UpdateEvent(**self._envelope(scope), memory_id=request.id, text=request.text)])
+        return Receipt(request.user_id, (receipts.pending(request.id, seq, "stored"),))
+
+    def delete(self, tenant: str, request: DeleteRequest) -> Receipt:
+        scope = Scope(tenant, request.user_id)
+        browse.find(self._store, self.reader, scope, request.id)
+        return self._erase(scope, "memory", [request.id])
+
+    def forget(self, tenant: str, request: ForgetRequest) -> Receipt:
+        scope = Scope(tenant, request.user_id)
+        if request.message_ids is not None:
+            check_limit("the number of message ids", len(request.message_ids), "max_messages", self.settings)
+            return self._erase(scope, "message", request.message_ids)
+        if request.session_id is not None:
+            return self._erase(scope, "session", [request.session_id])
+        if request.agent_id is not None:
+            return self._erase(scope, "agent", [request.agent_id])
+        return self._erase(scope, "everything", [])
+
+    def export(self, tenant: str, request: UserRequest) -> Iterator[dict[str, Any]]:
+        return export_records(self._store, Scope(tenant, request.user_id).key)
+
+    def restore(self, tenant: str, request: RestoreRequest) -> Receipt:
+        check_limit("the number of records", len(request.records), "max_messages", self.settings)
+        scope = Scope(tenant, request.user_id)
+        seqs = self._append(scope, [RestoreEvent(**self._envelope(scope), record=item) for item in request.records])
+        statuses = [
+            receipts.pending(item.id, seq, item.digest if item.type == "message" else "erased")
+            for item, seq in zip(request.records, seqs, strict=True)
+        ]
+        return Receipt(request.user_id, tuple(statuses))
 
     def barrier(self, tenant: str, request: FlushRequest) -> Callable[[], bool]:
         """A test of whether all that was accepted before this call is written."""
@@ -92,6 +154,19 @@ class Engine:
     def log_usage(self, scope: Scope | None = None) -> None:
         if events := self._usage.drain(self._clock(), scope):
             self._log.append(events)
+
+    def _erase(self, scope: Scope, target: ErasureTarget, ids: Sequence[str]) -> Receipt:
+        runs = [tuple(ids[at : at + MAX_ERASED_IDS]) for at in range(0, max(1, len(ids)), MAX_ERASED_IDS)]
+        seqs = self._append(scope, [EraseEvent(**self._envelope(scope), target=target, ids=run) for run in runs])
+        statuses = [
+            receipts.pending(item, seq, "erased")
+            for run, seq in zip(runs, seqs, strict=True)
+            for item in run or [target]
+        ]
+        return Receipt(scope.user_id, tuple(statuses))
+
+    def _envelope(self, scope: Scope) -> dict[str, Any]:
+        return {"tenant": scope.tenant, "user_id": scope.user_id, "accepted_at": self._clock()}
 
     def _append(self, scope: Scope, events: Sequence[Event]) -> list[int]:
         """The user's noted use rides along, ahead of any eviction that the events cause."""
@@ -105,7 +180,7 @@ class Engine:
         if not request.query.strip():
             raise InvalidInputError("query: it is empty; `memories` lists without one")
         return Query(
-            scope=Scope(tenant, request.user_id).key,
+            scope=Scope(tenant, request.user_id),
             text=request.query,
             now=localise(request.now or self._clock(), request.timezone),
             recent=recent_turns(request.recent),

@@ -2,10 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
+from memstream.portable import ExportRecord
 from memstream.rows import Scope, digest
 from memstream.validation import Id, Metadata, Moment, Text, Zone
+
+MAX_ERASED_IDS = 1000
+
+ErasureTarget = Literal["everything", "memory", "message", "session", "agent"]
 
 
 class _Model(BaseModel):
@@ -61,7 +66,36 @@ class UseEvent(_Event):
     memory_ids: tuple[Id, ...]
 
 
-Event = TurnEvent | UseEvent
+class UpdateEvent(_Event):
+    """A new version of one memory."""
+
+    type: Literal["update"] = "update"
+    memory_id: Id
+    text: Text
+
+
+class EraseEvent(_Event):
+    """Erases, of what came before it, `everything` or the memories, messages, sessions or agents in `ids`."""
+
+    type: Literal["erase"] = "erase"
+    target: ErasureTarget
+    ids: tuple[Id, ...] = Field((), max_length=MAX_ERASED_IDS)
+
+    @model_validator(mode="after")
+    def _names_its_target(self) -> "EraseEvent":
+        if bool(self.ids) == (self.target == "everything"):
+            raise ValueError("`ids` must be empty for `everything`, and only then")
+        return self
+
+
+class RestoreEvent(_Event):
+    """One record of an export."""
+
+    type: Literal["restore"] = "restore"
+    record: ExportRecord
+
+
+Event = TurnEvent | UseEvent | UpdateEvent | EraseEvent | RestoreEvent
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 

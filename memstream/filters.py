@@ -10,11 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from memstream.errors import InvalidInputError
 from memstream.language.tokens import fold
 from memstream.records import Kind
-from memstream.validation import Id, Metadata, Moment, explain, localise
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+from memstream.validation import Id, Metadata, Moment, explain, listed, localise
 
 
 def _scalars(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -23,7 +19,7 @@ def _scalars(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
-_Ids = Annotated[tuple[Id, ...], Field(max_length=256), BeforeValidator(_listed)]
+_Ids = Annotated[tuple[Id, ...], Field(max_length=256), BeforeValidator(listed)]
 
 
 class Filters(BaseModel):
@@ -34,7 +30,7 @@ class Filters(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    kinds: Annotated[tuple[Kind, ...], Field(max_length=16), BeforeValidator(_listed)] | None = None
+    kinds: Annotated[tuple[Kind, ...], Field(max_length=16), BeforeValidator(listed)] | None = None
     session_ids: _Ids | None = None
     agent_ids: _Ids | None = None
     persons: _Ids | None = None
@@ -57,6 +53,11 @@ class Selection:
     groups: tuple[frozenset[str], ...] = ()
     since: float | None = None
     until: float | None = None
+
+    @property
+    def kinds(self) -> set[str] | None:
+        named = {tag.removeprefix("kind:") for group in self.groups for tag in group if tag.startswith("kind:")}
+        return named or None
 
     def admits(self, tags: Collection[str], said_at: float) -> bool:
         return (

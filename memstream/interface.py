@@ -1,7 +1,7 @@
 """The public methods. Each validates its arguments into a request and hands that on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Self, TypeVar
 
@@ -9,8 +9,9 @@ from memstream import calls
 from memstream.calls import Call
 from memstream.errors import InvalidInputError
 from memstream.filters import Filters
-from memstream.records import Context, Hit, Page, Receipt, Results
-from memstream.requests import FlushRequest
+from memstream.portable import in_parts
+from memstream.records import Answer, Context, Fact, Hit, Page, Receipt, Results
+from memstream.requests import FlushRequest, UserRequest
 from memstream.validation import validate
 
 Messages = str | Mapping[str, Any] | Iterable[Mapping[str, Any] | str]
@@ -78,15 +79,77 @@ class Interface(ABC):
         """The text to put in a prompt before replying to `query`."""
         return self._send(calls.CONTEXT, locals())
 
+    def ask(
+        self,
+        question: str,
+        *,
+        user_id: str,
+        recent: Messages | None = None,
+        filters: AnyFilters | None = None,
+        now: datetime | str | None = None,
+        timezone: str | None = None,
+    ) -> Answer:
+        """A short answer from memory with its evidence, or an abstention."""
+        return self._send(calls.ASK, locals())
+
+    def facts(
+        self,
+        *,
+        user_id: str,
+        subject: str | None = None,
+        relation: str | None = None,
+        history: bool = False,
+        as_of: datetime | str | None = None,
+    ) -> list[Fact]:
+        """What was stated as true and holds now, or held at `as_of`. `history` adds what held earlier."""
+        return self._send(calls.FACTS, locals())
+
     def memories(
         self, *, user_id: str, filters: AnyFilters | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page:
-        """A page of the user's memories, oldest first."""
+        """A page of the user's memories, oldest first. Facts are among them only if `filters.kinds` asks."""
         return self._send(calls.MEMORIES, locals())
 
     def get(self, id: str, *, user_id: str) -> Hit:
         """One memory, or `NotFoundError`."""
         return self._send(calls.GET, locals())
+
+    def update(self, id: str, text: str, *, user_id: str, wait: bool = True, timeout: float | None = None) -> Receipt:
+        """Replaces a memory's text, and erases the old text with all that was derived from it. The id stays."""
+        return self._send(calls.UPDATE, locals())
+
+    def delete(self, id: str, *, user_id: str, wait: bool = True, timeout: float | None = None) -> Receipt:
+        """Erases one memory, and all that was derived from it."""
+        return self._send(calls.DELETE, locals())
+
+    def forget(
+        self,
+        *,
+        user_id: str,
+        everything: bool = False,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        message_ids: Iterable[str] | None = None,
+        wait: bool = True,
+        timeout: float | None = None,
+    ) -> Receipt:
+        """Erases what exactly one selector names, out of all that was accepted before this call."""
+        return self._send(calls.FORGET, locals())
+
+    def export(self, *, user_id: str) -> Iterator[dict[str, Any]]:
+        """The user's written memory as versioned, JSON-ready records."""
+        return self._export(validate(UserRequest, user_id=user_id))
+
+    def restore(
+        self, records: Iterable[Mapping[str, Any]], *, user_id: str, wait: bool = True, timeout: float | None = None
+    ) -> Receipt:
+        """Adds the records of an export to a user. A message that the user already has stays as it is.
+
+        All records are checked before any is accepted. If the call fails later, it is safe to repeat.
+        """
+        request = validate(calls.RESTORE.request, records=records, user_id=user_id, wait=wait, timeout=timeout)
+        parts = [request.model_copy(update={"records": part}) for part in in_parts(request.records)]
+        return Receipt(user_id, tuple(item for part in parts for item in self._call(calls.RESTORE, part).messages))
 
     def flush(self, *, user_id: str | None = None, timeout: float | None = None) -> None:
         """Returns when all that was accepted so far is written. Raises `UnavailableError` if it cannot be."""
@@ -109,6 +172,9 @@ class Interface(ABC):
 
     @abstractmethod
     def _call(self, call: Call[Any, Result], request: Any) -> Result: ...
+
+    @abstractmethod
+    def _export(self, request: UserRequest) -> Iterator[dict[str, Any]]: ...
 
     @abstractmethod
     def _flush(self, request: FlushRequest) -> None: ...

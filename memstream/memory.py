@@ -1,6 +1,7 @@
 """The public interface on a local folder."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -12,7 +13,7 @@ from memstream.embedded import Embedded
 from memstream.errors import InvalidInputError, UnavailableError
 from memstream.interface import Interface, Result
 from memstream.records import Receipt
-from memstream.requests import ChangeRequest, FlushRequest, StatusRequest
+from memstream.requests import ChangeRequest, FlushRequest, StatusRequest, UserRequest
 from memstream.settings import Settings
 from memstream.validation import KEYWORDS, Id, validate
 
@@ -64,6 +65,9 @@ class Memory(Interface):
             lambda: not read(last).pending, embedded.engine.settings.timeout if timeout is None else timeout
         )
         return _with_cause(read(receipt), embedded.failure)
+
+    def _export(self, request: UserRequest) -> Iterator[dict[str, Any]]:
+        return self._open().engine.export(self._tenant, request)
 
     def _flush(self, request: FlushRequest) -> None:
         embedded = self._open()

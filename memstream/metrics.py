@@ -5,7 +5,7 @@ from typing import Literal
 from prometheus_client import Counter, Histogram
 from prometheus_client.context_managers import Timer
 
-Stage = Literal["plan", "embed", "search", "select", "write"]
+Stage = Literal["plan", "embed", "search", "select", "pack", "write"]
 
 _FAST = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _SLOW = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
@@ -19,6 +19,7 @@ MESSAGES = Counter("memstream_messages", "Messages by outcome.", ["status"])
 # role: writer.
 FALLBACKS = Counter("memstream_model_fallbacks", "Times that a simpler form took over a role.", ["role"])
 EVICTIONS = Counter("memstream_evictions", "Memories dropped to keep a user within capacity.")
+ERASURES = Counter("memstream_erasures", "Erasures carried out, those of corrected text included.")
 CONTEXT_TOKENS = Counter("memstream_context_tokens", "Tokens returned by context calls.")
 
 

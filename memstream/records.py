@@ -112,3 +112,26 @@ class Page:
 
     items: list[Hit]
     next_cursor: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A value that a subject's relation held over [`valid_from`, `valid_to`). An unknown start is None."""
+
+    id: str
+    subject: str
+    relation: str
+    value: str
+    status: Literal["current", "superseded"]
+    valid_from: datetime | None
+    valid_to: datetime | None
+    sources: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`hits` are the evidence. When memory has no answer, `abstained` is true and `text` says so."""
+
+    text: str
+    hits: Results
+    abstained: bool

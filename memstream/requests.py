@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from memstream.filters import Filters
+from memstream.portable import ExportRecord
 from memstream.records import Receipt
 from memstream.rows import digest
-from memstream.validation import KEYWORDS, Id, Metadata, Moment, Text, Zone, repair_text
+from memstream.validation import KEYWORDS, Id, Metadata, Moment, Text, Zone, listed, repair_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _REPAIRED = "replaced a lone surrogate with U+FFFD"
@@ -19,6 +20,9 @@ Seconds = Annotated[float, Field(strict=True, ge=0, le=1e6)]
 
 def _as_id(value: object) -> object:
     return str(value) if isinstance(value, uuid.UUID) or type(value) is int else value
+
+
+MessageId = Annotated[Id, BeforeValidator(_as_id)]
 
 
 class Part(BaseModel):
@@ -47,7 +51,7 @@ class Message(BaseModel):
 
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
     content: Annotated[list[Part], BeforeValidator(_as_parts, json_schema_input_type=str | list[Part] | None)] = []
-    id: Annotated[Id | None, BeforeValidator(_as_id)] = None
+    id: MessageId | None = None
     name: Annotated[Id | None, BeforeValidator(lambda name: None if name == "" else name)] = None
     timestamp: Moment | None = None
     repaired: bool = Field(False, exclude=True, json_schema_extra={"readOnly": True})
@@ -153,6 +157,43 @@ class MemoriesRequest(UserRequest):
 
 class GetRequest(UserRequest):
     id: Id
+
+
+class AskRequest(QueryRequest):
+    query: Text = Field(alias="question")
+
+
+class FactsRequest(UserRequest):
+    subject: Id | None = None
+    relation: Id | None = None
+    history: bool = Field(False, strict=True)
+    as_of: Moment | None = None
+
+
+class UpdateRequest(ChangeRequest):
+    id: Id
+    text: Text
+
+
+class DeleteRequest(ChangeRequest):
+    id: Id
+
+
+class ForgetRequest(ChangeRequest):
+    everything: bool = Field(False, strict=True)
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    message_ids: Annotated[list[MessageId], Field(min_length=1), BeforeValidator(listed)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_selector(self) -> "ForgetRequest":
+        if self.everything + sum(item is not None for item in (self.session_id, self.agent_id, self.message_ids)) != 1:
+            raise ValueError("give exactly one of everything=True, session_id, agent_id and message_ids")
+        return self
+
+
+class RestoreRequest(ChangeRequest):
+    records: list[ExportRecord]
 
 
 class FlushRequest(BaseModel):

@@ -6,6 +6,7 @@ id, the later stands. Its `anchors` are hashes of all that it derives from, by w
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
@@ -13,6 +14,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from memstream.records import Status
+from memstream.scene.claims import Claim
 
 FORMAT = 1
 HEAD_ID = "head"
@@ -119,12 +121,44 @@ class Episode:
         return "".join(sentence.said for sentence in self.sentences).strip()
 
     @property
+    def embedded(self) -> str:
+        """The words as said, without names and date labels, which would pull all vectors together."""
+        return f"{self.borrowed.text} {self.said}" if self.borrowed and self.borrowed.kind == "question" else self.said
+
+    @property
     def own_anchors(self) -> set[str]:
         return self.origin.anchors | {anchor("memory", self.memory_id), anchor("row", self.id)}
 
     @property
     def anchors(self) -> set[str]:
         return self.own_anchors.union(self.borrowed.anchors if self.borrowed else ())
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assertion:
+    """A fact: the `index`th claim of a message. It outlives the eviction of its episode, but not the erasure.
+
+    `episode_id` is that episode's public id. `leans_on` holds the anchors of an earlier turn that it was read with.
+    """
+
+    kind: Literal["fact"] = "fact"
+    id: str
+    seq: int
+    memory_id: str
+    origin: Origin
+    claim: Claim
+    index: int
+    episode_id: str
+    leans_on: tuple[str, ...] = ()
+
+    @property
+    def anchors(self) -> set[str]:
+        return {
+            *self.origin.anchors,
+            *self.leans_on,
+            anchor("memory", self.memory_id),
+            anchor("memory", self.episode_id),
+        }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -166,7 +200,7 @@ class Thread:
 class Head:
     """The ledger's last row: every event of this user up to `seq` has taken effect.
 
-    `threads` and `speakers` hold the latest few, oldest first. The count is an upper bound.
+    `threads` and `speakers` hold the latest few, oldest first. The counts are upper bounds.
     """
 
     kind: Literal["head"] = "head"
@@ -176,12 +210,24 @@ class Head:
     last_thread: int = 0
     speakers: tuple[str, ...] = ()
     episodes: int = 0
+    facts: int = 0
     anchors: tuple[str, ...] = ()
 
 
-Row = Episode | Entry | Usage | Head
-RowKind = Literal["episode", "entry", "usage", "head"]
+Row = Episode | Assertion | Entry | Usage | Head
+RowKind = Literal["episode", "fact", "entry", "usage", "head"]
 ROWS: TypeAdapter[Row] = TypeAdapter(Annotated[Row, Field(discriminator="kind")])
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """Erases the rows from before `seq` that have any of the anchors, or all of them if `anchors` is None."""
+
+    seq: int
+    anchors: frozenset[str] | None
+
+    def covers(self, seq: int, anchors: Iterable[str]) -> bool:
+        return seq < self.seq and (self.anchors is None or not self.anchors.isdisjoint(anchors))
 
 
 def entry_id(message_id: str) -> str:

@@ -21,9 +21,11 @@ class Settings(BaseSettings):
     embedder_file: str = Field("onnx/model_quantized.onnx", description="The ONNX file within the model.")
     embedder_dimension: PositiveInt = Field(384, description="The length of the embedder's vectors.")
     embedder_threads: PositiveInt = Field(1, description="Threads for one embedding.")
+    relations: FilePath | None = Field(None, description="A TOML file of further relations and paraphrases.")
     ranker: FilePath | None = Field(None, description="Selector weights from `memstream fit`, in place of ours.")
 
     capacity: PositiveInt = Field(10_000, description="The most episodes that one user holds (B).")
+    fact_capacity: PositiveInt = Field(2_000, description="The most facts that one user holds.")
     cache_megabytes: PositiveInt = Field(256, description="The bound on cached search indexes, for all users.")
     timeout: PositiveFloat = Field(60.0, description="Seconds that a change waits, unless the call says.")
 

@@ -60,6 +60,11 @@ def localise(moment: datetime, timezone: str | None) -> datetime:
     return moment.astimezone(zone) if zone else moment
 
 
+def listed(value: object) -> object:
+    """Lets one string stand for a list of one."""
+    return [value] if isinstance(value, str) else value
+
+
 def _repaired(value: object) -> object:
     return repair_text(value) if isinstance(value, str) else value
 

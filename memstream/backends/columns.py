@@ -6,10 +6,10 @@ import zlib
 
 import numpy as np
 
-from memstream.filters import metadata_tags, name_tags
+from memstream.filters import Selection, metadata_tags, name_tags
 from memstream.language.lexicon import word_set
 from memstream.language.tokens import fold, terms, words
-from memstream.rows import Episode, Origin
+from memstream.rows import Assertion, Episode, Origin
 
 _DIGIT = re.compile(r"\d")
 _TURN_BITS = 24
@@ -45,12 +45,17 @@ def origin_tags(origin: Origin) -> set[str]:
     return tags
 
 
-def tags_of(episode: Episode) -> set[str]:
-    names = list(episode.names)
-    if episode.borrowed and episode.borrowed.kind == "name":
-        names.append(episode.borrowed.text)
+def tags_of(row: Episode | Assertion) -> set[str]:
+    if isinstance(row, Assertion):
+        names = [row.claim.subject, row.claim.value]
+    else:
+        names = [*row.names, *([row.borrowed.text] if row.borrowed and row.borrowed.kind == "name" else [])]
     names += [word for name in names if " " in name for word in name.split()]
-    return {f"kind:{episode.kind}"} | origin_tags(episode.origin) | name_tags("name", names)
+    return {f"kind:{row.kind}"} | origin_tags(row.origin) | name_tags("name", names)
+
+
+def is_selected(row: Episode | Assertion, selection: Selection) -> bool:
+    return selection.admits(tags_of(row) if selection.groups else (), row.origin.said_at.timestamp())
 
 
 def speaker_code(speaker: str) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from memstream.backends.index import Pool, Probe
 from memstream.events import Event
 from memstream.models.embedder import Vectors
-from memstream.rows import Head, Row, RowKind, Scope
+from memstream.rows import Assertion, Head, Row, RowKind, Scope, Tombstone
 
 
 class Delivery(NamedTuple):
@@ -30,19 +30,25 @@ class TurnLog(Protocol):
 
 @dataclass(slots=True)
 class Change:
-    """The effect of a run of one user's events. `vectors` go by row id; `dropped` holds row ids."""
+    """The effect of a run of one user's events. `vectors` go by row id; `dropped` holds row ids.
+
+    Once a change with a tombstone is committed, no read shows a row that it covers, even one written later.
+    """
 
     scope: str
     head: Head
     rows: list[Row] = field(default_factory=list)
     vectors: dict[str, Vectors] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
+    tombstone: Tombstone | None = None
 
 
-class Overview(NamedTuple):
-    """What a planner knows of a user before it searches."""
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """What a planner knows of a user before it searches. A store may return one object until that changes."""
 
-    speakers: tuple[str, ...]
+    speakers: tuple[str, ...] = ()
+    facts: tuple[Assertion, ...] = ()
 
 
 class UserMemory(Protocol):

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -13,6 +14,7 @@ from memstream.evaluate import retrieval
 from memstream.evaluate.corpora import READERS, Conversation, Split, read_corpus
 from memstream.evaluate.fit import Recipe, samples
 from memstream.evaluate.fit import fit as fit_ranker
+from memstream.evaluate.fit_absence import fit_absence
 from memstream.memory import Memory
 from memstream.settings import Settings
 
@@ -43,9 +45,12 @@ def evaluate(corpus: str, path: Path, split: Split, data: Path | None, as_json: 
     """Measure recall on the benchmark at PATH, by category, beside plain BM25."""
     conversations = read_corpus(corpus, path, split)
     total = sum(len(conversation.questions) for conversation in conversations)
-    with _filled(data, conversations) as folder, Memory(folder, tenant=_TENANT) as memory:
-        with progress(total, "asking", "question") as bar:
-            report = retrieval.report(memory, conversations, bar.update)
+    with (
+        _filled(data, conversations) as folder,
+        Memory(folder, tenant=_TENANT) as memory,
+        progress(total, "asking", "question") as bar,
+    ):
+        report = retrieval.report(memory, conversations, bar.update)
     if as_json:
         emit_json({"corpus": corpus, "split": split, **report})
         return
@@ -55,6 +60,11 @@ def evaluate(corpus: str, path: Path, split: Split, data: Path | None, as_json: 
         plain = report["bm25"][category]
         cells = "".join(f"{f'{ours[key]:.3f} / {plain[key]:.3f}' if key in ours else '':>17}" for key in _COLUMNS)
         emit_lines(f"{category:26}{ours['questions']:9}{cells}{ours['words']:6.0f} / {plain['words']:3.0f}")
+    if (newest := report["memstream"]["all"].get("newest_in_context")) is not None:
+        emit_lines(f"updated values whose newer message is in the context: {newest:.3f}")
+    emit_lines(
+        "absence gate: " + ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in report["absence"].items())
+    )
 
 
 @click.command()
@@ -74,7 +84,9 @@ def fit(locomo: Path | None, beam: Path | None, out: Path, data: Path | None) ->
     with _filled(data, [chat for chat, _ in weighted]) as folder, closing(Embedded(folder, Settings())) as embedded:
         reader = embedded.engine.reader
         found = [sample for chat, weight in weighted for sample in samples(reader, _TENANT, chat, weight)]
-        fit_ranker(found, Recipe()).save(out)
+        ranker = fit_ranker(found, Recipe())
+        absence = fit_absence(reader, ranker, _TENANT, [chat for chat, _ in weighted])
+        replace(ranker, absence=absence).save(out)
     note(f"fitted on {len(found)} questions; wrote {out}")
 
 

@@ -41,7 +41,7 @@ class Recipe:
 
 def samples(reader: Reader, tenant: str, conversation: Conversation, weight: float = 1.0) -> Iterator[Sample]:
     for question in conversation.questions:
-        intent, pool = reader.gather(Query(Scope(tenant, conversation.id).key, question.text, system_clock()))
+        intent, pool, _ = reader.gather(Query(Scope(tenant, conversation.id), question.text, system_clock()))
         sources = np.array([episode.origin.message_id for episode in pool.episodes])
         evidence = [found for cited in sorted(question.evidence) if len(found := np.flatnonzero(sources == cited))]
         if evidence:
@@ -58,7 +58,7 @@ def fit(data: Sequence[Sample], recipe: Recipe) -> Ranker:
     width = len(data[0].names)
     shapes = [(width,), (width, recipe.hidden), (recipe.hidden,), (recipe.hidden,)]
     weights = [random.normal(0, 0.2, shape).astype(np.float32) for shape in shapes]
-    ranker = Ranker(data[0].names, *weights)
+    ranker = Ranker(data[0].names, weights[0], weights[1], weights[2], weights[3])
     decays = [recipe.linear_decay, recipe.hidden_decay, 0.0, recipe.hidden_decay]
     means, squares = ([np.zeros_like(weight) for weight in weights] for _ in range(2))
     batches = [

@@ -1,6 +1,6 @@
 """Runs a benchmark through the public interface, beside the baseline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from memstream.evaluate.baseline import Baseline
@@ -38,4 +38,21 @@ def report(memory: Interface, conversations: Sequence[Conversation], advance: Ad
             ours.append((question, measure(question, retrieve(memory, conversation.id, question.text))))
             plain.append((question, measure(question, baseline.retrieve(question.text))))
             advance(1)
-    return {"memstream": by_category(ours), "bm25": by_category(plain)}
+    return {"memstream": by_category(ours), "bm25": by_category(plain), "absence": _absence(memory, conversations)}
+
+
+def _absence(memory: Interface, conversations: Sequence[Conversation]) -> dict[str, float]:
+    """How well `has_answer` being false finds the unanswerable questions among all."""
+
+    def abstentions(user_id: str, questions: Iterable[str]) -> int:
+        return sum(not memory.search(question, user_id=user_id).has_answer for question in questions)
+
+    right = sum(abstentions(chat.id, chat.unanswerable) for chat in conversations)
+    wrong = sum(abstentions(chat.id, (question.text for question in chat.questions)) for chat in conversations)
+    unanswerable = sum(len(chat.unanswerable) for chat in conversations)
+    return {
+        "unanswerable": unanswerable,
+        "precision": round(right / max(1, right + wrong), 4),
+        "recall": round(right / max(1, unanswerable), 4),
+        "answerable_refused": round(wrong / max(1, sum(len(chat.questions) for chat in conversations)), 4),
+    }

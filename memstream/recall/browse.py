@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from memstream.backends.columns import tags_of
+from memstream.backends.columns import is_selected
 from memstream.backends.ports import UserMemory
 from memstream.errors import InvalidInputError, NotFoundError
 from memstream.filters import Selection
-from memstream.recall.hits import episode_hit
+from memstream.recall.hits import episode_hit, span_hit
+from memstream.recall.reader import Reader
 from memstream.records import Hit, Page
-from memstream.rows import Episode, anchor
+from memstream.rows import Assertion, Episode, Scope, anchor
+from memstream.scene.fold import Scene
 
 _CURSOR = re.compile(r"(\d{1,20})\.(\d{1,20})\.(\d{1,9})\.(\w{1,64})")
 _DAWN = datetime(1, 1, 2, tzinfo=UTC)
@@ -19,36 +23,45 @@ _DAWN = datetime(1, 1, 2, tzinfo=UTC)
 _Position = tuple[int, int, int, str]
 
 
-def page(store: UserMemory, scope: str, selection: Selection, cursor: str | None, limit: int) -> Page:
+def page(store: UserMemory, reader: Reader, scope: Scope, selection: Selection, cursor: str | None, limit: int) -> Page:
     """A cursor is a position in time, so it stays good when memories come and go."""
     after = _parse(cursor) if cursor else None
+    scene = reader.scene(scope)
     groups: defaultdict[str, list[Episode]] = defaultdict(list)
-    for row in store.scan(scope, "episode"):
-        if isinstance(row, Episode) and (
-            selection == Selection() or selection.admits(tags_of(row), row.origin.said_at.timestamp())
-        ):
+    for row in store.scan(scope.key, "episode"):
+        if isinstance(row, Episode) and is_selected(row, selection):
             groups[row.memory_id].append(row)
-    positions = sorted(min(map(_position, group)) for group in groups.values())
-    remaining = [position for position in positions if after is None or position > after]
-    items = [_grouped(groups[position[-1]]) for position in remaining[:limit]]
+    listed: dict[_Position, Callable[[], Hit]] = {
+        min(map(_position, group)): partial(_grouped, group, scene) for group in groups.values()
+    }
+    for span in scene.spans if "fact" in (selection.kinds or ()) else ():
+        if support := [fact for fact in span.support if is_selected(fact, selection)]:
+            listed[_position(support[0])] = partial(span_hit, span, 0.0, support)
+    remaining = sorted(position for position in listed if after is None or position > after)
+    items = [listed[position]() for position in remaining[:limit]]
     return Page(items, ".".join(map(str, remaining[limit - 1])) if len(remaining) > limit else None)
 
 
-def find(store: UserMemory, scope: str, memory_id: str) -> Hit:
-    rows = store.anchored(scope, [anchor("memory", memory_id)])
+def find(store: UserMemory, reader: Reader, scope: Scope, memory_id: str) -> Hit:
+    scene = reader.scene(scope)
+    rows = store.anchored(scope.key, [anchor("memory", memory_id)])
     if episodes := [row for row in rows if isinstance(row, Episode) and row.memory_id == memory_id]:
-        return _grouped(episodes)
+        return _grouped(episodes, scene)
+    for span in reversed(scene.spans):
+        if any(fact.memory_id == memory_id for fact in span.support):
+            return replace(span_hit(span, 0.0, span.support), id=memory_id)
     raise NotFoundError("this user has no memory with that id")
 
 
-def _grouped(episodes: Iterable[Episode]) -> Hit:
+def _grouped(episodes: Iterable[Episode], scene: Scene) -> Hit:
     latest, *earlier = sorted(episodes, key=lambda episode: -episode.seq)
-    return episode_hit(latest, 0.0, earlier)
+    return episode_hit(latest, scene, 0.0, earlier)
 
 
-def _position(episode: Episode) -> _Position:
-    said_at = (episode.origin.said_at - _DAWN) // timedelta(microseconds=1)
-    return said_at, (episode.thread << 24) + episode.turn, episode.part, episode.memory_id
+def _position(row: Episode | Assertion) -> _Position:
+    said_at = (row.origin.said_at - _DAWN) // timedelta(microseconds=1)
+    place = ((row.thread << 24) + row.turn, row.part) if isinstance(row, Episode) else (row.seq, row.index)
+    return said_at, *place, row.memory_id
 
 
 def _parse(cursor: str) -> _Position:

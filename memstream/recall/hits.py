@@ -4,8 +4,11 @@ import copy
 from collections.abc import Sequence
 
 from memstream.language.dates import day_label
-from memstream.records import Hit
-from memstream.rows import Episode, Sentence
+from memstream.language.tokens import fold
+from memstream.records import Fact, Hit
+from memstream.rows import Assertion, Episode, Sentence
+from memstream.scene.fold import Scene
+from memstream.scene.spans import Span
 
 _MAX_SOURCES = 32
 _GAP = "… "
@@ -26,7 +29,11 @@ def episode_text(episode: Episode, sentences: Sequence[Sentence] | None = None) 
 
 
 def episode_hit(
-    episode: Episode, score: float, repeats: Sequence[Episode] = (), sentences: Sequence[Sentence] | None = None
+    episode: Episode,
+    scene: Scene,
+    score: float,
+    repeats: Sequence[Episode] = (),
+    sentences: Sequence[Sentence] | None = None,
 ) -> Hit:
     """A repeated statement shows as its latest saying, with the sources of all and the day of the first."""
     sayings = sorted([episode, *repeats], key=lambda saying: (saying.origin.said_at, saying.seq), reverse=True)
@@ -35,6 +42,8 @@ def episode_hit(
     if (borrowed := episode.borrowed) and borrowed.kind == "question" and borrowed.message_id:
         sources.append(borrowed.message_id)
     text = episode_text(episode, sentences)
+    if outdated := [span for span in scene.outdated.get(episode.memory_id, ()) if _is_quoted(span, episode, text)]:
+        text += f" [superseded: {', '.join(dict.fromkeys(_as_stated(span, episode) for span in outdated))}]"
     if first.said_at.date() != origin.said_at.date():
         text += f" (first said {day_label(first.said_at)})"
     return Hit(
@@ -50,3 +59,53 @@ def episode_hit(
         agent_id=origin.agent_id,
         metadata=copy.deepcopy(origin.metadata) if origin.metadata else {},
     )
+
+
+def span_hit(span: Span, score: float, support: Sequence[Assertion]) -> Hit:
+    """`support` is the part of the span's support that the caller's filters admit."""
+    if span.end is None:
+        when = f"(since {day_label(span.start)})" if span.start else ""
+    else:
+        since = f"held from {day_label(span.start)} " if span.start else "held "
+        when = f"[superseded; {since}until {day_label(span.end)}]"
+    origin = support[-1].origin
+    return Hit(
+        id=support[-1].memory_id,
+        text=f"{span.subject}'s {span.relation}: {span.value} {when}",
+        score=score,
+        kind="fact",
+        said_at=origin.said_at,
+        event_start=span.start,
+        event_end=span.end,
+        sources=_sources(support[::-1])[:_MAX_SOURCES],
+        session_id=origin.session_id,
+        agent_id=origin.agent_id,
+        metadata=copy.deepcopy(origin.metadata),
+    )
+
+
+def fact_of(span: Span) -> Fact:
+    return Fact(
+        id=span.support[-1].memory_id,
+        subject=span.subject,
+        relation=span.relation,
+        value=span.value,
+        status="superseded" if span.end else "current",
+        valid_from=span.start,
+        valid_to=span.end,
+        sources=_sources(span.support),
+    )
+
+
+def _sources(facts: Sequence[Assertion]) -> list[str]:
+    return list(dict.fromkeys(fact.origin.message_id for fact in facts))
+
+
+def _as_stated(span: Span, episode: Episode) -> str:
+    return next(fact.claim.value for fact in span.support if fact.episode_id == episode.memory_id)
+
+
+def _is_quoted(span: Span, episode: Episode, text: str) -> bool:
+    """False only where the value's own sentence was cut from the text."""
+    value = fold(_as_stated(span, episode))
+    return value in fold(text) or value not in fold(episode.said)

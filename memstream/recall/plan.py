@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
+from typing import Any
 
 from memstream.events import RecentTurn
 from memstream.language.dates import TimeMention, find_times
@@ -25,13 +26,19 @@ _YEARS_BACK = 4
 
 @dataclass(frozen=True, slots=True)
 class Intent:
-    """The public plan, with what the search and the selector need besides. Its first query is the main one."""
+    """The public plan, with what the search and the selector need besides. Its first query is the main one.
+
+    `query` has names for its pronouns. `constraints` are the relations that bear on the advice that it asks for.
+    """
 
     plan: Plan
     query: str
+    undated: str
+    now: datetime
     terms: dict[str, float]
     cues: frozenset[str]
     periods: tuple[tuple[float, float], ...]
+    constraints: tuple[str, ...]
 
 
 def plan_query(
@@ -49,7 +56,8 @@ def plan_query(
     own = terms(spoken) or terms(query)
     weights = dict.fromkeys(terms(carried), _CARRIED_WEIGHT)
     weights |= {term: _FRAMING_WEIGHT if term in _framing() else 1.0 for term in own}
-    extra = [*parts, *(_needs(own) if "advice" in cues else ())][: _MAX_QUERIES - 1]
+    needs = _needs(own) if "advice" in cues else []
+    extra = [*parts, *(text for need in needs for text in need["queries"])][: _MAX_QUERIES - 1]
     queries = [PlannedQuery(f"{carried} {_undated(spoken, now) if times else spoken}".strip(), "episodes", depth)]
     queries += [PlannedQuery(text, "episodes", 1 + depth // 15) for text in extra]
     entities = [name.text for name in find_names(spoken) if name.after or len(own) <= 2]
@@ -62,7 +70,9 @@ def plan_query(
         until=max((time.end for time in times), default=None),
     )
     periods = tuple(period for time in times[:4] for period in _periods(time))
-    return Intent(plan, query, dict(list(weights.items())[-_MAX_TERMS:]), cues, periods)
+    constraints = tuple(dict.fromkeys(relation for need in needs for relation in need["relations"]))
+    undated = _undated(query, now) if times else query
+    return Intent(plan, query, undated, now, dict(list(weights.items())[-_MAX_TERMS:]), cues, periods, constraints)
 
 
 def _depth(cues: frozenset[str], parts: list[str], persons: list[str], times: list[TimeMention]) -> int:
@@ -99,14 +109,8 @@ def _parts(query: str) -> list[str]:
     return []
 
 
-def _needs(found: Sequence[str]) -> list[str]:
-    needs = table("questions")["needs"]
-    return [
-        query
-        for need in needs
-        if not set(map(stem, need["about"].split())).isdisjoint(found)
-        for query in need["queries"]
-    ]
+def _needs(found: Sequence[str]) -> list[dict[str, Any]]:
+    return [need for need in table("questions")["needs"] if not set(found).isdisjoint(map(stem, need["about"].split()))]
 
 
 @cache

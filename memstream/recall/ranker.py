@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from memstream.errors import InvalidInputError
 from memstream.models.embedder import Vectors
 from memstream.recall.features import Column
 
@@ -16,13 +17,17 @@ WEIGHTS_FILE = Path(__file__).with_name("ranker.json")
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
-    """A score is a log-odds: a difference of 1 makes a candidate e times as likely to be evidence."""
+    """A score is a log-odds: a difference of 1 makes a candidate e times as likely to be evidence.
+
+    `absence` holds the weights of the absence gate, which is fitted on this ranker's scores.
+    """
 
     names: tuple[str, ...]
     linear: Vectors
     hidden: Vectors
     bias: Vectors
     output: Vectors
+    absence: dict[str, float] = field(default_factory=dict)
 
     def score(self, features: Mapping[str, Column]) -> Vectors:
         return self.score_matrix(np.array([features[name] for name in self.names], np.float32).T)
@@ -38,14 +43,17 @@ class Ranker:
 
         table = np.column_stack([self.linear, self.hidden])
         lines = ",\n".join(f'    "{name}": {rounded(row)}' for name, row in zip(self.names, table, strict=True))
-        path.write_text(
-            f'{{\n  "features": {{\n{lines}\n  }},\n  "bias": {rounded(self.bias)},\n  "output": {rounded(self.output)}\n}}\n'
-        )
+        rest = {"bias": rounded(self.bias), "output": rounded(self.output), "absence": json.dumps(self.absence)}
+        tail = ",\n".join(f'  "{key}": {value}' for key, value in rest.items())
+        path.write_text(f'{{\n  "features": {{\n{lines}\n  }},\n{tail}\n}}\n')
 
 
 @cache
 def load_ranker(path: Path = WEIGHTS_FILE) -> Ranker:
-    saved = json.loads(path.read_text())
-    table = np.array(list(saved["features"].values()), np.float32)
-    bias, output = (np.array(saved[key], np.float32) for key in ("bias", "output"))
-    return Ranker(tuple(saved["features"]), table[:, 0], table[:, 1:], bias, output)
+    try:
+        saved = json.loads(path.read_text())
+        table = np.array(list(saved["features"].values()), np.float32)
+        bias, output = (np.array(saved[key], np.float32) for key in ("bias", "output"))
+        return Ranker(tuple(saved["features"]), table[:, 0], table[:, 1:], bias, output, saved["absence"])
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InvalidInputError(f"{path} is not a weights file from `memstream fit`: {error!r}") from error

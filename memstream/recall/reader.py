@@ -1,74 +1,140 @@
 """Runs the read path for one query."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from memstream import metrics
+from memstream.backends.columns import is_selected
 from memstream.backends.index import Pool, Probe
-from memstream.backends.ports import UserMemory
+from memstream.backends.ports import Overview, UserMemory
 from memstream.events import RecentTurn
 from memstream.filters import Selection, name_tags
 from memstream.language.tokens import count_tokens
 from memstream.models.embedder import Embedder
+from memstream.recall import absence, answer
 from memstream.recall.features import features
-from memstream.recall.hits import episode_hit
+from memstream.recall.hits import episode_hit, span_hit
 from memstream.recall.pack import pack
 from memstream.recall.plan import Intent, plan_query
 from memstream.recall.ranker import Ranker
+from memstream.recall.route import overlapping, route, successors
 from memstream.recall.select import Candidate, select
-from memstream.records import Context, Results
+from memstream.records import Answer, Context, Hit, PlannedQuery, Results
+from memstream.rows import Scope
+from memstream.scene.fold import Scene
+from memstream.scene.relations import Relations
+from memstream.scene.spans import Span
 
 _VIEW_DEPTH = 100
 _TOKENS_PER_CANDIDATE = 12
+_MAX_FACT_HITS = 20
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    scope: str
+    scope: Scope
     text: str
     now: datetime
     recent: Sequence[RecentTurn] = ()
     selection: Selection = field(default_factory=Selection)
 
 
+@dataclass(frozen=True, slots=True)
+class _Recalled:
+    """`facts` are scored among the candidates. `answers` are the values that answer the query outright."""
+
+    intent: Intent
+    scene: Scene
+    facts: list[Hit]
+    answers: list[Span]
+    candidates: list[Candidate]
+    has_answer: bool
+
+    def results(self, hits: Sequence[Hit]) -> Results:
+        slots = dict.fromkeys(f"{span.subject} | {span.relation}" for span in self.answers)
+        queries = (*self.intent.plan.queries, *(PlannedQuery(slot, "scene", len(self.answers)) for slot in slots))
+        return Results(tuple(hits), replace(self.intent.plan, queries=queries), self.has_answer and bool(hits))
+
+    def ranked(self) -> Results:
+        episodes = [episode_hit(item.episode, self.scene, item.score, item.repeats) for item in self.candidates]
+        return self.results(sorted([*self.facts, *episodes], key=lambda hit: -hit.score)[: self.intent.plan.top_k])
+
+
 class Reader:
-    def __init__(self, store: UserMemory, embedder: Embedder, ranker: Ranker) -> None:
+    def __init__(self, store: UserMemory, embedder: Embedder, ranker: Ranker, relations: Relations) -> None:
         self._store = store
         self._embedder = embedder
         self._ranker = ranker
+        self._relations = relations
+        # A fold lives as long as the store keeps the facts that it was made from, and so ends with an erasure.
+        self._scenes: WeakKeyDictionary[Overview, Scene] = WeakKeyDictionary()
 
     def search(self, query: Query, top_k: int | None) -> Results:
-        intent, pool = self.gather(query, top_k, top_k or 0)
-        with metrics.timed("select"):
-            chosen = self._select(intent, pool, intent.plan.top_k)
-            hits = tuple(episode_hit(item.episode, item.score, item.repeats) for item in chosen)
-        return Results(hits, intent.plan, has_answer=bool(hits))
+        return self._recall(query, top_k, top_k).ranked()
 
     def context(self, query: Query, max_tokens: int) -> Context:
-        limit = min(1000, 5 + max_tokens // _TOKENS_PER_CANDIDATE)
-        intent, pool = self.gather(query, None, limit)
-        with metrics.timed("select"):
-            text, hits = pack(self._select(intent, pool, limit), intent, max_tokens)
+        found = self._recall(query, None, min(1000, 5 + max_tokens // _TOKENS_PER_CANDIDATE))
+        with metrics.timed("pack"):
+            text, hits = pack(found.facts, found.candidates, found.intent, found.scene, max_tokens)
             tokens = count_tokens(text)
         metrics.CONTEXT_TOKENS.inc(tokens)
-        return Context(text, tokens, Results(tuple(hits), intent.plan, has_answer=bool(hits)))
+        return Context(text, tokens, found.results(hits))
 
-    def gather(self, query: Query, top_k: int | None = None, at_least: int = 0) -> tuple[Intent, Pool]:
-        """The first stage: the plan, and each view's candidates."""
-        overview = self._store.overview(query.scope)
+    def ask(self, query: Query) -> Answer:
+        found = self._recall(query, None, None)
+        results = found.ranked()
+        if found.answers:
+            return Answer(answer.from_slots(found.answers, found.intent, found.scene), results, abstained=False)
+        if not results.has_answer:
+            return Answer(answer.NO_ANSWER, results, abstained=True)
+        if results[0].kind == "fact":
+            return Answer(results[0].text, results, abstained=False)
+        return Answer(
+            answer.from_episode(found.candidates[0].episode, found.intent, found.scene), results, abstained=False
+        )
+
+    def scene(self, scope: Scope) -> Scene:
+        return self._folded(self._store.overview(scope.key), scope)
+
+    def gather(self, query: Query, top_k: int | None = None, at_least: int = 0) -> tuple[Intent, Pool, Scene]:
+        """The first stage: the plan, each view's candidates, and the user's slots."""
+        overview = self._store.overview(query.scope.key)
         with metrics.timed("plan"):
+            scene = self._folded(overview, query.scope)
             intent = plan_query(query.text, query.recent, overview.speakers, query.now, top_k)
         with metrics.timed("embed"):
             vectors = self._embedder.embed_queries([item.text for item in intent.plan.queries])
-        tags = name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities)
-        probe = Probe(
-            vectors, intent.terms, query.selection, frozenset(tags), intent.periods, max(_VIEW_DEPTH, at_least)
-        )
+        tags = frozenset(name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities))
+        probe = Probe(vectors, intent.terms, query.selection, tags, intent.periods, max(_VIEW_DEPTH, at_least))
         with metrics.timed("search"):
-            return intent, self._store.search(query.scope, probe)
+            return intent, self._store.search(query.scope.key, probe), scene
 
-    def _select(self, intent: Intent, pool: Pool, limit: int) -> list[Candidate]:
-        if not pool.episodes:
-            return []
-        return select(pool, self._ranker.score(features(pool, intent)), intent, limit)
+    def _recall(self, query: Query, top_k: int | None, limit: int | None) -> _Recalled:
+        intent, pool, scene = self.gather(query, top_k, limit or 0)
+        with metrics.timed("select"):
+            candidates, has_answer = [], False
+            if pool.episodes:
+                found = features(pool, intent)
+                scores = self._ranker.score(found)
+                candidates = select(pool, scores, intent, limit or intent.plan.top_k)
+                has_answer = absence.has_answer(absence.signs(pool, intent, found, scores), self._ranker.absence)
+
+            routing = route(intent, scene)
+            leading = routing.answers + routing.background
+            if query.selection.kinds == {"fact"}:
+                leading += overlapping(intent, scene)
+            top = candidates[0].score if candidates else 0.0
+            scored = {} if routing.looks_back else successors(candidates, scene)
+            scored |= {span: top + 1 + 1 / rank for rank, span in reversed(list(enumerate(leading, 1)))}
+            support = {span: [fact for fact in span.support if is_selected(fact, query.selection)] for span in scored}
+            spans = sorted((span for span in scored if support[span]), key=lambda span: -scored[span])
+            facts = [span_hit(span, scored[span], support[span]) for span in spans[: max(_MAX_FACT_HITS, top_k or 0)]]
+            answers = [span for span in routing.answers if support[span]]
+        return _Recalled(intent, scene, facts, answers, candidates, has_answer or bool(answers))
+
+    def _folded(self, overview: Overview, scope: Scope) -> Scene:
+        if (scene := self._scenes.get(overview)) is None:
+            scene = self._scenes[overview] = Scene(overview.facts, self._relations, scope.user_id)
+        return scene

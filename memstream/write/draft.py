@@ -1,34 +1,13 @@
 """One user's memory as a run of events changes it, before any of it is committed. No I/O happens here."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memstream import metrics
-from memstream.events import TurnEvent, UseEvent
-from memstream.language.tokens import fold
 from memstream.records import Status
-from memstream.rows import (
-    HEAD_ID,
-    Entry,
-    Episode,
-    Head,
-    Origin,
-    Row,
-    Thread,
-    Usage,
-    anchor,
-    digest,
-    entry_id,
-    refusal_id,
-    usage_id,
-)
-from memstream.validation import localise
-from memstream.write.restate import Statement, restate, verbatim
-from memstream.write.window import WINDOW_TURNS, Turn, window_of
+from memstream.rows import HEAD_ID, Assertion, Entry, Episode, Head, Origin, Row, Thread, Tombstone, digest, refusal_id
+from memstream.write.window import WINDOW_TURNS
 
-_log = logging.getLogger(__name__)
 _MAX_THREADS = 16
 _MAX_SPEAKERS = 32
 
@@ -48,6 +27,7 @@ class Draft:
         self.known: dict[str, Row] = {}
         self.rows: dict[str, Row] = {}
         self.dropped: list[str] = []
+        self.tombstone: Tombstone | None = None
         self.outcomes: Counter[str] = Counter()
         self.learn(stored)
 
@@ -55,8 +35,14 @@ class Draft:
         # Rows past the head are from a commit that was cut short. Their events are about to write them again.
         self.known |= {row.id: row for row in stored.values() if row.seq <= self.committed}
 
-    def add(self, row: Row) -> None:
-        self.rows[row.id] = self.known[row.id] = row
+    def add(self, *rows: Row) -> None:
+        for row in rows:
+            self.rows[row.id] = self.known[row.id] = row
+        self.head = replace(
+            self.head,
+            episodes=self.head.episodes + sum(isinstance(row, Episode) for row in rows),
+            facts=self.head.facts + sum(isinstance(row, Assertion) for row in rows),
+        )
 
     def advance(self, seq: int) -> None:
         self.head = replace(self.head, seq=seq)
@@ -65,72 +51,20 @@ class Draft:
         self.add(Entry(id=refusal_id(seq), seq=seq, status=status, reason=reason))
         self.outcomes[status] += 1
 
-    def write_turn(self, seq: int, event: TurnEvent) -> None:
-        if not self.is_first(event.id, event.digest):
-            return
-        origin = Origin(
-            message_id=event.id,
-            role=event.role,
-            name=event.name,
-            said_at=localise(event.said_at or event.accepted_at, event.timezone),
-            timezone=event.timezone,
-            session_id=event.session_id,
-            agent_id=event.agent_id,
-            metadata=event.metadata,
-        )
-        tail = [row for row_id in self._thread(origin).tail if isinstance(row := self.known.get(row_id), Episode)]
-        statements = _restated(origin, event.text, window_of(tail, event.recent))
-        self.place([self.episode(seq, origin, part, statement) for part, statement in enumerate(statements)])
-        status: Status = "stored" if statements else "skipped"
-        self.add(
-            Entry(
-                id=entry_id(event.id),
-                seq=seq,
-                digest=event.digest,
-                status=status,
-                reason=None if statements else "small talk, with nothing new to remember",
-                anchors=tuple(sorted(origin.anchors)),
-            )
-        )
-        self.outcomes[status] += 1
-
-    def count_use(self, seq: int, event: UseEvent) -> None:
-        for memory_id in event.memory_ids:
-            before = self.known.get(usage_id(memory_id))
-            self.add(
-                Usage(
-                    id=usage_id(memory_id),
-                    seq=seq,
-                    uses=1 + (before.uses if isinstance(before, Usage) else 0),
-                    used_at=event.accepted_at,
-                    anchors=(anchor("memory", memory_id),),
-                )
-            )
-
-    def is_first(self, message_id: str, content: str) -> bool:
-        first = self.known.get(entry_id(message_id))
+    def is_first(self, entry_id: str, content: str) -> bool:
+        """Whether the ledger has no message with this id yet."""
+        first = self.known.get(entry_id)
         if isinstance(first, Entry):
             self.outcomes["duplicate" if first.digest == content else "conflict"] += 1
         return first is None
 
-    def episode(self, seq: int, origin: Origin, part: int, statement: Statement) -> Episode:
-        """Its `memory_id` ignores case, spacing and the final stop, so that repeats fall into one group."""
-        shown = "".join(sentence.shown for sentence in statement.sentences)
-        context = statement.borrowed.text if statement.borrowed else None
-        plain = " ".join(fold(shown).split()).rstrip(".!")
-        return Episode(
-            id=digest(self.scope, origin.message_id, part, shown, context),
-            seq=seq,
-            memory_id=digest(self.scope, origin.role, origin.name, plain, context),
-            origin=origin,
-            thread=0,
-            turn=0,
-            part=part,
-            sentences=statement.sentences,
-            borrowed=statement.borrowed,
-            names=statement.names,
-            periods=statement.periods,
-        )
+    def enter(self, entry: Entry) -> None:
+        self.add(entry)
+        self.outcomes[entry.status] += 1
+
+    def tail(self, origin: Origin) -> list[Episode]:
+        """The ends of the last turns in the message's chat session."""
+        return [row for row_id in self._thread(origin).tail if isinstance(row := self.known.get(row_id), Episode)]
 
     def place(self, episodes: Sequence[Episode]) -> None:
         """Adds the episodes of one message as the next turn of their thread."""
@@ -138,8 +72,7 @@ class Draft:
             return
         origin = episodes[0].origin
         thread = self._thread(origin)
-        for episode in episodes:
-            self.add(replace(episode, thread=thread.number, turn=thread.turns))
+        self.add(*(replace(episode, thread=thread.number, turn=thread.turns) for episode in episodes))
         thread = replace(thread, turns=thread.turns + 1, tail=(*thread.tail, episodes[-1].id)[-WINDOW_TURNS:])
         threads = [other for other in self.head.threads if other.key != thread.key]
         speakers = [other for other in self.head.speakers if other != origin.name]
@@ -148,19 +81,9 @@ class Draft:
             threads=(*threads, thread)[-_MAX_THREADS:],
             last_thread=max(self.head.last_thread, thread.number),
             speakers=(*speakers, origin.name)[-_MAX_SPEAKERS:] if origin.name else self.head.speakers,
-            episodes=self.head.episodes + len(episodes),
         )
 
     def _thread(self, origin: Origin) -> Thread:
         key = thread_key(origin.session_id, origin.agent_id)
         found = (thread for thread in self.head.threads if thread.key == key)
         return next(found, Thread(key=key, number=self.head.last_thread + 1))
-
-
-def _restated(origin: Origin, text: str, window: Sequence[Turn]) -> list[Statement]:
-    try:
-        return restate(origin, text, window)
-    except Exception as error:  # noqa: BLE001 - a turn that always raised would block all of its user's later ones.
-        _log.error("kept a turn verbatim, since restating it raised %s", type(error).__name__)
-        metrics.FALLBACKS.labels("writer").inc()
-        return verbatim(text)

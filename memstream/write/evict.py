@@ -1,9 +1,12 @@
 """Chooses what a user at capacity loses."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from memstream.rows import Episode, Usage, usage_id
+from memstream.rows import Assertion, Episode, Usage, usage_id
+from memstream.scene.fold import Scene
+from memstream.scene.spans import in_valid_order
 
 _USE_WEIGHT = 0.1
 _REPEAT_PENALTY = 0.5
@@ -38,3 +41,18 @@ def least_valuable(episodes: Sequence[Episode], usage: Mapping[str, Usage], keep
             - _ASSISTANT_PENALTY * (episode.origin.role == "assistant")
         )
     return sorted(by_recency, key=lambda episode: values[episode.id])[: max(0, len(episodes) - keep)]
+
+
+def least_valuable_facts(facts: Sequence[Assertion], scene: Scene, keep: int) -> list[Assertion]:
+    """All but `keep` facts: history first, then repeats of current values, and current values last.
+
+    History goes oldest first, so no denial goes before the value that it ended, which would bring that back.
+    """
+    current = [span for spans in scene.slots.values() for span in spans if span.end is None]
+    rank = {fact.id: 1 for span in current for fact in span.support} | {span.support[-1].id: 2 for span in current}
+    by_relation: defaultdict[str, list[Assertion]] = defaultdict(list)
+    for fact in facts:
+        by_relation[fact.claim.relation].append(fact)
+    timed = [item for found in by_relation.values() for item in in_valid_order(found)]
+    timed.sort(key=lambda item: (rank.get(item[1].id, 0), item[0]))
+    return [fact for _, fact in timed[: max(0, len(facts) - keep)]]

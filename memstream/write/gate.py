@@ -75,6 +75,6 @@ def _says_something(sentence: str, spoken: set[str]) -> bool:
         return False
     tokens = sentence.split()
     return not term_set("plain_nouns").isdisjoint(terms(sentence)) or any(
-        token[0].isupper() and before[-1].isalpha() and word_set("words", "first_person").isdisjoint(words(token))
+        token[0].isupper() and before[-1].isalpha() and words(token)[0].partition("'")[0] != "i"
         for before, token in pairwise(tokens)
     )

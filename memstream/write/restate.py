@@ -1,5 +1,6 @@
 """The built-in writer: turns a message into statements that stand alone."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,6 +16,7 @@ from memstream.validation import localise
 from memstream.write.gate import is_novel, question_answered, tone_of
 from memstream.write.window import Turn
 
+_MARKS = re.compile(r'^\(asked ".*?"\) | \[superseded: [^\]]*\]| \(first said [\w ]+\)$')
 _MAX_NAMES = 24
 _MAX_QUESTION_CHARS = 200
 
@@ -29,11 +31,11 @@ class Statement:
     borrowed: Borrowed | None = None
 
 
-def restate(origin: Origin, text: str, window: Sequence[Turn], *, gated: bool = True) -> list[Statement]:
+def restate(origin: Origin, text: str, window: Sequence[Turn]) -> list[Statement]:
     """One statement for each passage of the text, or none for small talk."""
     said = split_sentences(text.strip())
     question = question_answered(origin, text, window)
-    if not said or (gated and not question and not is_novel(origin, said, window)):
+    if not said or (not question and not is_novel(origin, said, window)):
         return []
     sizes = [count_tokens(sentence) for sentence in said]
     statements = [_statement(origin, said[passage]) for passage in passages(sizes)]
@@ -45,17 +47,25 @@ def restate(origin: Origin, text: str, window: Sequence[Turn], *, gated: bool = 
     return [replace(statements[0], borrowed=borrowed), *statements[1:]]
 
 
+def restate_whole(origin: Origin, text: str) -> Statement:
+    """A correction or a restored episode, which is kept in one piece whatever it says."""
+    return _statement(origin, split_sentences(text.strip()))
+
+
 def verbatim(text: str) -> list[Statement]:
     """The text as it was said, cut to size and nothing more: the fallback that cannot fail."""
     sentences = [_sentence(said, "statement", []) for said in split_sentences(text.strip())]
     return [Statement(tuple(sentences[passage])) for passage in passages([item.tokens for item in sentences])]
 
 
-def embedded_text(episode: Episode) -> str:
-    """What is embedded: the words as said, since names and date labels pull all vectors together."""
-    if episode.borrowed and episode.borrowed.kind == "question":
-        return f"{episode.borrowed.text} {episode.said}"
-    return episode.said
+def as_said(text: str, episode: Episode) -> str:
+    """Takes our own labels and marks out of an edited copy of the episode's text, or they would stand twice."""
+    text = _MARKS.sub("", text)
+    now = localise(episode.origin.said_at, episode.origin.timezone)
+    for time in find_times(episode.said, now):
+        phrase = episode.said[slice(*time.span)]
+        text = text.replace(f"{phrase} ({time.label})", phrase)
+    return text
 
 
 def _statement(origin: Origin, said: Sequence[str]) -> Statement:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,14 +10,16 @@ from pydantic import ValidationError
 
 from memstream import metrics
 from memstream.backends.ports import Change, Delivery, UserMemory
-from memstream.events import EVENTS, Event, TurnEvent, UseEvent
+from memstream.events import EVENTS, EraseEvent, Event, RestoreEvent, TurnEvent, UpdateEvent, UseEvent
 from memstream.models.embedder import Embedder
-from memstream.rows import HEAD_ID, Episode, Usage, entry_id, usage_id
+from memstream.rows import HEAD_ID, Assertion, Episode, Row, RowKind, Usage, usage_id
+from memstream.scene.fold import Scene
+from memstream.scene.relations import load_relations
 from memstream.settings import Settings
 from memstream.validation import explain
-from memstream.write.draft import Draft, thread_key
-from memstream.write.evict import least_valuable, room_after_eviction
-from memstream.write.restate import embedded_text
+from memstream.write import append, revise
+from memstream.write.draft import Draft
+from memstream.write.evict import least_valuable, least_valuable_facts, room_after_eviction
 
 
 class _Step(NamedTuple):
@@ -26,38 +28,49 @@ class _Step(NamedTuple):
     seq: int
     event: Event | str
 
+    @property
+    def revises(self) -> bool:
+        return isinstance(self.event, UpdateEvent | EraseEvent)
+
 
 class Writer:
     def __init__(self, store: UserMemory, embedder: Embedder, settings: Settings) -> None:
         self._store = store
         self._embedder = embedder
         self._settings = settings
+        self._relations = load_relations(settings.relations)
 
     def apply(self, deliveries: Sequence[Delivery]) -> None:
         """Takes each user's events in log order. Returns once all are committed; if it raises, call it again.
 
         The result does not depend on how events are cut into batches, eviction aside.
         """
-        runs: defaultdict[str, list[_Step]] = defaultdict(list)
+        runs: defaultdict[str, list[list[_Step]]] = defaultdict(list)
         for delivery in deliveries:
-            runs[delivery.scope].append(_Step(delivery.seq, decode(delivery)))
+            step, own = _Step(delivery.seq, decode(delivery)), runs[delivery.scope]
+            if not own or step.revises or own[-1][-1].revises:
+                own.append([])
+            own[-1].append(step)
         with metrics.timed("write"):
-            self._apply(runs)
+            for at in range(max(map(len, runs.values()), default=0)):
+                self._apply({scope: own[at] for scope, own in runs.items() if at < len(own)})
 
     def _apply(self, runs: dict[str, list[_Step]]) -> None:
         drafts = self._open(runs)
         accepted: list[float] = []
+        evicted = 0
         for draft in drafts:
             for seq, event in runs[draft.scope]:
                 if seq > draft.head.seq:
                     self._step(draft, seq, event)
                     draft.advance(seq)
                     accepted += [event.accepted_at.timestamp()] if isinstance(event, TurnEvent) else []
-        drafts = [draft for draft in drafts if draft.head.seq > draft.committed]
-        evicted = sum(self._evict(draft) for draft in drafts)
-        self._store.commit([self._change(draft) for draft in drafts])
+            if draft.rows:
+                evicted += self._evict_episodes(draft) + self._evict_facts(draft, runs[draft.scope])
+        self._store.commit([self._change(draft) for draft in drafts if draft.head.seq > draft.committed])
 
         metrics.EVICTIONS.inc(evicted)
+        metrics.ERASURES.inc(sum(draft.tombstone is not None for draft in drafts))
         for draft in drafts:
             for status, count in draft.outcomes.items():
                 metrics.MESSAGES.labels(status).inc(count)
@@ -67,18 +80,16 @@ class Writer:
     def _open(self, runs: dict[str, list[_Step]]) -> list[Draft]:
         """Two round trips, however many users and events there are."""
         wanted = {
-            scope: [HEAD_ID, *(row_id for _, event in run for row_id in _rows_needed(event))]
+            scope: [HEAD_ID, *(row_id for _, event in run for row_id in append.rows_needed(event))]
             for scope, run in runs.items()
         }
         drafts = {scope: Draft(scope, rows) for scope, rows in self._store.lookup(wanted).items()}
         tails = {}
         for scope, draft in drafts.items():
-            keys = {
-                thread_key(event.session_id, event.agent_id) for _, event in runs[scope] if isinstance(event, TurnEvent)
-            }
+            keys = {append.thread_needed(event) for _, event in runs[scope]}
             if ids := [row_id for thread in draft.head.threads if thread.key in keys for row_id in thread.tail]:
                 tails[scope] = ids
-        for scope, rows in self._store.lookup(tails).items():
+        for scope, rows in self._store.lookup(tails).items() if tails else ():
             drafts[scope].learn(rows)
         return list(drafts.values())
 
@@ -87,33 +98,58 @@ class Writer:
             case str():
                 draft.refuse(seq, "failed", event)
             case TurnEvent():
-                draft.write_turn(seq, event)
+                append.write_turn(draft, seq, event, self._relations)
+            case RestoreEvent():
+                append.restore_record(draft, seq, event)
             case UseEvent():
-                draft.count_use(seq, event)
+                append.count_use(draft, seq, event)
+            case UpdateEvent():
+                revise.update(draft, seq, event, self._store, self._relations)
+            case EraseEvent():
+                revise.erase(draft, seq, event, self._store)
 
-    def _evict(self, draft: Draft) -> int:
-        if draft.head.episodes <= self._settings.capacity:
+    def _evict_episodes(self, draft: Draft) -> int:
+        capacity = self._settings.capacity
+        if draft.head.episodes <= capacity:
             return 0
-        stored = [*self._store.scan(draft.scope, "episode"), *self._store.scan(draft.scope, "usage")]
-        rows = ({row.id: row for row in stored if row.seq <= draft.committed} | draft.rows).values()
-        episodes = [row for row in rows if isinstance(row, Episode)]
-        usage = {row.id: row for row in rows if isinstance(row, Usage)}
-        over = len(episodes) > self._settings.capacity
-        lost = least_valuable(episodes, usage, room_after_eviction(self._settings.capacity)) if over else []
+        episodes = [row for row in self._rows(draft, "episode") if isinstance(row, Episode)]
+        usage = {row.id: row for row in self._rows(draft, "usage") if isinstance(row, Usage)}
+        lost = least_valuable(episodes, usage, room_after_eviction(capacity)) if len(episodes) > capacity else []
         lost_ids = {episode.id for episode in lost}
         in_use = {usage_id(episode.memory_id) for episode in episodes if episode.id not in lost_ids}
         draft.dropped += [*lost_ids, *(usage.keys() - in_use)]
         draft.head = replace(draft.head, episodes=len(episodes) - len(lost))
         return len(lost)
 
+    def _evict_facts(self, draft: Draft, run: list[_Step]) -> int:
+        capacity = self._settings.fact_capacity
+        if draft.head.facts <= capacity:
+            return 0
+        facts = [row for row in self._rows(draft, "fact") if isinstance(row, Assertion)]
+        user_id = next((event.user_id for _, event in run if not isinstance(event, str)), "")
+        keep = room_after_eviction(capacity) if len(facts) > capacity else capacity
+        lost = least_valuable_facts(facts, Scene(facts, self._relations, user_id), keep)
+        draft.dropped += [fact.id for fact in lost]
+        draft.head = replace(draft.head, facts=len(facts) - len(lost))
+        return len(lost)
+
+    def _rows(self, draft: Draft, kind: RowKind) -> Iterable[Row]:
+        """The rows of that kind as they will be once the draft is committed, among the draft's other rows."""
+        stored = {
+            row.id: row
+            for row in self._store.scan(draft.scope, kind)
+            if row.seq <= draft.committed and not (draft.tombstone and draft.tombstone.covers(row.seq, row.anchors))
+        }
+        return (stored | draft.rows).values()
+
     def _change(self, draft: Draft) -> Change:
         dropped = set(draft.dropped)
         rows = [row for row in draft.rows.values() if row.id not in dropped]
-        texts = {row.id: embedded_text(row) for row in rows if isinstance(row, Episode)}
+        texts = {row.id: row.embedded for row in rows if isinstance(row, Episode)}
         distinct = list(dict.fromkeys(texts.values()))
         vectors = dict(zip(distinct, self._embedder.embed_passages(distinct), strict=True))
         by_row = {row_id: vectors[text] for row_id, text in texts.items()}
-        return Change(draft.scope, draft.head, rows, by_row, draft.dropped)
+        return Change(draft.scope, draft.head, rows, by_row, draft.dropped, draft.tombstone)
 
 
 def decode(delivery: Delivery) -> Event | str:
@@ -123,12 +159,3 @@ def decode(delivery: Delivery) -> Event | str:
     except ValidationError as error:
         return f"invalid event: {explain(error)}"
     return event if event.scope.key == delivery.scope else "invalid event: its key is not its tenant and user"
-
-
-def _rows_needed(event: Event | str) -> list[str]:
-    match event:
-        case TurnEvent():
-            return [entry_id(event.id)]
-        case UseEvent():
-            return [usage_id(memory_id) for memory_id in event.memory_ids]
-    return []

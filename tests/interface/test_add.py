@@ -135,7 +135,7 @@ def test_the_question_may_come_from_recent(memory, user, stored):
 )
 def test_a_changed_value_is_kept(memory, user, stored, old, new):
     memory.add([old, new], user_id=user)
-    assert [hit.text for hit in stored()] == [f"user: {old}", f"user: {new}"]
+    assert [hit.text.partition(" [superseded")[0] for hit in stored()] == [f"user: {old}", f"user: {new}"]
 
 
 @pytest.mark.parametrize("text", ["I'm from the US.", "I am in IT.", "I'm Will.", "I do nights now.", "I am a man."])

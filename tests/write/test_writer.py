@@ -109,7 +109,7 @@ def test_a_turn_that_cannot_be_restated_is_kept_verbatim(store, scope, monkeypat
     def fail(origin, text, window):
         raise RuntimeError(text)
 
-    monkeypatch.setattr("memstream.write.draft.restate", fail)
+    monkeypatch.setattr("memstream.write.compose.restate", fail)
     writer_of(store).apply(delivered([turn(scope, "m1", "I bought bees yesterday.")]))
     [row] = store.scan(scope.key, "episode")
     assert [sentence.shown for sentence in row.sentences] == ["I bought bees yesterday."]

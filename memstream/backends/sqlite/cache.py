@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memstream.backends.index import EpisodeIndex
+from memstream.backends.ports import Overview
 
 _BYTES_PER_USER = 4096
+_BYTES_PER_FACT = 2500  # With its share of the scene that is folded from it.
 
 
 class Version(NamedTuple):
@@ -25,12 +27,12 @@ class CachedUser:
     index: EpisodeIndex
     version: Version = field(default_factory=Version)
     last_row: int = 0
-    speakers: tuple[str, ...] = ()
+    overview: Overview = field(default_factory=Overview)
     lock: threading.Lock = field(default_factory=threading.Lock)
     counted: int = 0
 
     def reset(self, index: EpisodeIndex) -> None:
-        self.index, self.version, self.last_row, self.speakers = index, Version(), 0, ()
+        self.index, self.version, self.last_row, self.overview = index, Version(), 0, Overview()
 
 
 class UserCache:
@@ -53,7 +55,7 @@ class UserCache:
         try:
             with user.lock:
                 yield user
-                size = _BYTES_PER_USER + user.index.nbytes
+                size = _BYTES_PER_USER + user.index.nbytes + _BYTES_PER_FACT * len(user.overview.facts)
         except BaseException:
             self.discard(scope)  # It may be half brought up to date.
             raise

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from memstream.errors import StoreMismatchError, UnavailableError
 from memstream.rows import FORMAT
 
 FILE_NAME = "memstream.db"
+SCRUB_OWED = "scrub_owed"
 _BUSY_SECONDS = 30
 _IDLE_CONNECTIONS = 8
 
@@ -41,6 +43,7 @@ class Database:
         self._idle: deque[sqlite3.Connection] = deque()
         self._write_lock = threading.Lock()
         self._closed = False
+        self._embedder: str | None = None
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             # SQLite does not wait for its lock when two processes switch a new file to WAL at once.
@@ -62,11 +65,17 @@ class Database:
                     "INSERT OR IGNORE INTO meta VALUES (?, ?)", [("embedder", identity), ("embedder_name", name)]
                 )
         with self.read() as sql:
+            self._embedder = identity
             if (stamped := meta(sql, "embedder")) != identity:
                 raise StoreMismatchError(
                     f"the store in {self.folder} was written with the embedder {meta(sql, 'embedder_name')} "
-                    f"({stamped}), not {name} ({identity}). Set MEMSTREAM_EMBEDDER to the first"
+                    f"({stamped}), not {name} ({identity}). Set MEMSTREAM_EMBEDDER to the first, "
+                    f"or run `memstream reembed --data {self.folder}`"
                 )
+
+    def confirm_embedder(self, sql: sqlite3.Connection) -> None:
+        if self._embedder not in (None, meta(sql, "embedder")):
+            raise StoreMismatchError(f"the store in {self.folder} was re-embedded since it was opened; open it again")
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -83,6 +92,21 @@ class Database:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
             sql.execute("COMMIT")
+
+    def scrub(self) -> None:
+        """Empties the write-ahead file, which holds earlier versions of wiped pages, if an erasure owes that."""
+        with self.read() as sql:
+            owed = meta(sql, SCRUB_OWED)
+        if owed is None:
+            return
+        with self._write_lock, self._connection() as sql:
+            # SQLite waits for readers and writers here, but not for another process's checkpoint.
+            deadline = time.monotonic() + _BUSY_SECONDS
+            while sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise UnavailableError(f"an erasure waits for another program to stop reading {self.folder}")
+                time.sleep(0.01)
+            sql.execute("DELETE FROM meta WHERE key = ? AND value = ?", (SCRUB_OWED, owed))
 
     def close(self) -> None:
         self._closed = True

@@ -1,5 +1,6 @@
 """The turn log as a table. An event leaves it once it is applied."""
 
+import sqlite3
 from collections.abc import Callable, Sequence
 
 from memstream.backends.ports import Delivery
@@ -71,3 +72,8 @@ class SqliteLog:
         with self._database.write(durable=False) as sql:
             for delivery in deliveries:
                 vault.wipe(sql, sql.execute("DELETE FROM turn_log WHERE seq = ? RETURNING slot", (delivery.seq,)))
+
+
+def wipe_before(sql: sqlite3.Connection, scope: str, seq: int) -> None:
+    """Wipes a user's applied events ahead of their acknowledgement, which would come too late for an erasure."""
+    vault.wipe(sql, sql.execute("DELETE FROM turn_log WHERE scope = ? AND seq < ? RETURNING slot", (scope, seq)))

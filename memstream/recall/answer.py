@@ -1,0 +1,47 @@
+"""The built-in reader: answers with a slot's value, a date, or the statement that fits best."""
+
+from collections.abc import Sequence
+
+from memstream.language.dates import day_label, find_times
+from memstream.recall.hits import episode_hit
+from memstream.recall.pack import best_sentence
+from memstream.recall.plan import Intent
+from memstream.rows import Episode
+from memstream.scene.fold import Scene
+from memstream.scene.spans import Span
+from memstream.validation import localise
+
+NO_ANSWER = "I don't have that in memory."
+
+
+def from_slots(spans: Sequence[Span], intent: Intent, scene: Scene) -> str:
+    """An ended value answers only a question about the past; to any other, it is marked."""
+    first = spans[0]
+    if (
+        "date" in intent.cues
+        and first.start
+        and not find_times(first.value, intent.now)
+        and _asks_for_change(intent, first)
+    ):
+        return day_label(first.start)
+    looks_back = bool(intent.periods) or not intent.cues.isdisjoint({"before", "after"})
+    alike = [span for span in spans if (span.relation, span.end is None) == (first.relation, first.end is None)]
+    values = ", ".join(
+        dict.fromkeys(span.value for span in (alike if scene.relations.get(first.relation).many else [first]))
+    )
+    return values if looks_back or first.end is None else f"No longer {values} (until {day_label(first.end)})"
+
+
+def from_episode(episode: Episode, intent: Intent, scene: Scene) -> str:
+    sentence = best_sentence(episode.sentences, intent)
+    if "date" not in intent.cues:
+        stated = [other for other in episode.sentences if other is sentence or other.tone == "statement"]
+        return episode_hit(episode, scene, 0.0, sentences=stated).text.removeprefix(f"{episode.origin.speaker}: ")
+    now = localise(episode.origin.said_at, episode.origin.timezone)
+    times = [time for item in (sentence, *episode.sentences) for time in find_times(item.said, now)]
+    return times[0].label if times else day_label(now)
+
+
+def _asks_for_change(intent: Intent, span: Span) -> bool:
+    """The change's date answers "When did I move?", but the value answers "When is my lesson?"."""
+    return "past" in intent.cues or span.value.lower() in intent.query.lower()

@@ -1,0 +1,53 @@
+"""Writes a user's rows as the records of an export."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from memstream.backends.ports import UserMemory
+from memstream.portable import BorrowedRecord, EpisodeRecord, FactRecord, LedgerRecord, MessageRecord
+from memstream.rows import Assertion, Entry, Episode, entry_id
+
+
+def export_records(store: UserMemory, scope: str) -> Iterator[dict[str, Any]]:
+    """In log order. The rows are read at once, so a slow consumer holds nothing open."""
+    # The ledger is written last and read first, so each message that it lists is whole.
+    entries = store.scan(scope, "entry")
+    rows: defaultdict[str, list[Episode | Assertion]] = defaultdict(list)
+    for row in (*store.scan(scope, "episode"), *store.scan(scope, "fact")):
+        if isinstance(row, Episode | Assertion):
+            rows[entry_id(row.origin.message_id)].append(row)
+    return (
+        _record(entry, rows[entry.id]).model_dump(mode="json", exclude_none=True)
+        for entry in entries
+        if isinstance(entry, Entry) and entry.status == "stored"
+    )
+
+
+def _record(entry: Entry, rows: Sequence[Episode | Assertion]) -> MessageRecord | LedgerRecord:
+    if not rows:
+        return LedgerRecord(format=1, type="ledger", id=entry.id, digest=entry.digest, anchors=entry.anchors)
+    origin = asdict(rows[0].origin)
+    episodes = sorted((row for row in rows if isinstance(row, Episode)), key=lambda row: row.part)
+    facts = sorted((row for row in rows if isinstance(row, Assertion)), key=lambda row: (row.seq, row.index))
+    return MessageRecord(
+        format=1,
+        type="message",
+        id=origin.pop("message_id"),
+        digest=entry.digest,
+        **origin,
+        episodes=tuple(
+            EpisodeRecord(
+                id=row.memory_id,
+                part=row.part,
+                text=row.said,
+                borrowed=BorrowedRecord(**asdict(row.borrowed)) if row.borrowed else None,
+            )
+            for row in episodes
+        ),
+        facts=tuple(
+            FactRecord(id=row.memory_id, episode_id=row.episode_id, leans_on=row.leans_on, **asdict(row.claim))
+            for row in facts
+        ),
+    )

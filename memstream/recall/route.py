@@ -1,0 +1,158 @@
+"""Sends "now", "before" and "as of" questions to the slots that answer them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache, lru_cache
+from itertools import pairwise
+
+from memstream.language.lexicon import table, word_set
+from memstream.language.tokens import fold, stem, terms, words
+from memstream.recall.plan import Intent
+from memstream.recall.select import Candidate
+from memstream.scene.fold import Scene, Slot
+from memstream.scene.relations import Relation
+from memstream.scene.spans import Span
+
+_LEADERS = 3
+_MAX_WORDS = 24
+_POSSESSIVE = re.compile(r"'s\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Routing:
+    """`answers` come before all episodes. `background` is what constrains a request for advice."""
+
+    answers: list[Span]
+    background: list[Span]
+    looks_back: bool
+
+
+def route(intent: Intent, scene: Scene) -> Routing:
+    question = _POSSESSIVE.sub("", fold(intent.undated))
+    spoken = words(question)
+    slots = _best_slots(question, spoken, scene) if scene.slots and len(spoken) <= _MAX_WORDS else []
+    answers = [span for slot in slots for span in _values(scene, slot, intent)]
+    wanted = [(scene.subjects.me, relation) for relation in intent.constraints]
+    background = [
+        span for slot in wanted if slot in scene.slots and slot not in slots for span in scene.held(slot, None)[-3:]
+    ]
+    return Routing(answers, background, "before" in intent.cues or bool(intent.periods))
+
+
+def successors(candidates: Sequence[Candidate], scene: Scene) -> dict[Span, float]:
+    """A leading episode whose value was replaced brings the current value, scored just above it.
+
+    So a question in words that reach no slot is still not answered from the past.
+    """
+    found: dict[Span, float] = {}
+    for candidate in reversed(candidates[:_LEADERS]):
+        episode_id = candidate.episode.memory_id
+        for old in scene.outdated.get(episode_id, ()):
+            current = [] if scene.relations.get(old.relation).many else scene.held((old.subject, old.relation), None)
+            if current and all(fact.episode_id != episode_id for fact in current[0].support):
+                found[current[0]] = candidate.score + 1e-3
+    return found
+
+
+def overlapping(intent: Intent, scene: Scene) -> list[Span]:
+    """Every value that shares a term with the query, for a search of facts alone."""
+    shared = {
+        span: len(intent.terms.keys() & terms(f"{span.subject} {span.relation} {span.value}")) for span in scene.spans
+    }
+    return sorted((span for span in shared if shared[span]), key=lambda span: (-shared[span], span.end is not None))
+
+
+def _best_slots(question: str, spoken: list[str], scene: Scene) -> list[Slot]:
+    asked = set(terms(question))
+    subjects = dict(_subjects(spoken, scene))
+    found: defaultdict[tuple[bool, bool], list[Slot]] = defaultdict(list)
+    for slot, spans in scene.slots.items():
+        if slot[0] not in subjects:
+            continue
+        named, is_way = _relation_terms(scene.relations.get(slot[1]), question, asked - subjects[slot[0]])
+        rest = asked - subjects[slot[0]] - (named or set()) - _neutral()
+        values = {term for span in spans for term in terms(span.value)} if rest and named is not None else set()
+        if named is not None and rest <= values:
+            found[not rest, is_way].append(slot)
+    return found[max(found)] if found else []
+
+
+def _subjects(spoken: list[str], scene: Scene) -> Iterator[tuple[str, set[str]]]:
+    """Each subject that the question may be about, with the terms that name it."""
+    heard = set(spoken)
+    stems = set(map(stem, heard))
+    owners = {scene.subjects.me: set[str]()}
+    for subject in {subject for subject, _ in scene.slots}:
+        own = [word for word in words(subject) if stem(word) in stems]
+        if (
+            own
+            and "'s " not in subject
+            and (len(own) == len(words(subject)) or scene.subjects.resolve(own[0]) == subject)
+        ):
+            owners[subject] = set(map(stem, own))
+    # "What is the locker number?" names nobody and may be about the user; "Where do you live?" is not.
+    if not word_set("words", "second_person").isdisjoint(heard) and heard.isdisjoint(word_set("words", "first_person")):
+        owners = {owner: named for owner, named in owners.items() if named}
+    yield from owners.items()
+    content = [word for word in spoken if word not in word_set("words", "stop")]
+    phrases = [*content, *map(" ".join, pairwise(content))]
+    for owner, named in list(owners.items()):
+        for phrase in phrases:
+            if (subject := scene.subjects.resolve(f"{owner}'s {phrase}")) not in owners:
+                yield subject, named | set(terms(phrase))
+
+
+def _relation_terms(relation: Relation, question: str, asked: set[str]) -> tuple[set[str] | None, bool]:
+    """The terms with which the question asks for the relation, or None; and whether it does so in a listed way."""
+    nouns, verbs = _vocabulary(relation)
+    ways = _ways().get(relation.name)
+    named = [phrase for phrase in (nouns if ways else nouns + verbs) if phrase <= asked]
+    matches = [found for way in ways or () if (found := way.search(question))]
+    if not named and not matches:
+        return None, False
+    understood = terms(" ".join(group for found in matches for group in found.groups("")))
+    return set(understood).union(*named, *verbs), bool(matches)
+
+
+def _values(scene: Scene, slot: Slot, intent: Intent) -> list[Span]:
+    """Newest first. A value that the question names is the one asked about, or the one to look back from."""
+    spans = scene.slots[slot][::-1]
+    named = [span for span in spans if (own := set(terms(span.value))) and own <= intent.terms.keys()]
+    looks_back = "before" in intent.cues
+    since, until = intent.plan.since, intent.plan.until
+    if since and until and until <= intent.now:
+        moments = [since - timedelta(seconds=1)] if looks_back else [until - timedelta(seconds=1), since]
+        return list(dict.fromkeys(span for moment in moments for span in scene.held(slot, moment)))
+    if looks_back:
+        earlier = [span for span in (spans[spans.index(named[0]) + 1 :] if named else spans) if span.end]
+        return earlier[::-1] if "earliest" in intent.cues else earlier
+    current = [span for span in spans if span.end is None]
+    if "after" in intent.cues and named:
+        return spans[: spans.index(named[0])][::-1]
+    if named:
+        return named if scene.relations.get(slot[1]).many or "when" in intent.cues else current or named
+    if "past" in intent.cues:
+        return current + [span for span in spans if span.end]
+    return current or spans[:1]
+
+
+@lru_cache(maxsize=1024)
+def _vocabulary(relation: Relation) -> tuple[list[frozenset[str]], list[frozenset[str]]]:
+    nouns, verbs = (
+        [found for phrase in phrases if (found := frozenset(terms(phrase)))]
+        for phrases in ((relation.name, *relation.nouns), relation.verbs)
+    )
+    return nouns, verbs
+
+
+@cache
+def _ways() -> dict[str, list[re.Pattern[str]]]:
+    return {name: [re.compile(way) for way in ways] for name, ways in table("asking")["ways"].items()}
+
+
+@cache
+def _neutral() -> frozenset[str]:
+    return frozenset(map(stem, word_set("asking", "neutral")))
