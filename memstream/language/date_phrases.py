@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, cached_property
+from itertools import dropwhile
 from typing import Any
 
 from memstream.language.lexicon import table
@@ -204,6 +205,7 @@ class Phrase:
         return (
             bool(part)
             or among(previous, "within")
+            or (self._is_rescheduled() and self.ends_phrase())
             or (among(previous, "near") and not among(name, "names", "homonyms"))
         )
 
@@ -282,6 +284,11 @@ class Phrase:
         if among(previous, "past_prepositions"):
             return PAST
         near_before, near_after = _clause(before), _clause(after[1:] if after[:1] == [","] else after)
+        if self._is_rescheduled() or self._is_arranged():
+            return FUTURE
+        if self._has_onset():
+            # "Was due on Monday" is over.
+            return PAST if among(_past_verb(_clause(self._before_leads())), "witnessed") else FUTURE
         cue = _cue(near_before, backwards=True)
         # "Booked a table for Friday" looks ahead; "was there until Friday" does not.
         if previous == "for" or (among(previous, "future_prepositions") and not cue):
@@ -295,6 +302,40 @@ class Phrase:
         if any(among(word, "present") for word in near_after):
             return FUTURE
         return _cue(before, backwards=True) or _cue(after)
+
+    def tense_is_doubtful(self) -> bool:
+        """Whether the tense rests on a past verb that may date something else, or on a cue that overrules one."""
+        if self.tense() == FUTURE:
+            led = self.previous == "for" or self._has_onset() or self._is_rescheduled() or self._is_arranged()
+            return led and _cue(self._before_leads(), backwards=True) == PAST
+        clause = _clause(self.words_before)
+        verb = _past_verb(clause)
+        if not verb or among(verb, "witnessed") or any(among(word, "bygone") for word in self.words_before):
+            return False
+        # With no object between them, as in "it rained on 5 March", the date can only be the verb's.
+        return verb not in clause[:2]
+
+    def _has_onset(self) -> bool:
+        return among(next((word for word in self.words_before if not among(word, "onset_links")), ""), "onsets")
+
+    def _is_rescheduled(self) -> bool:
+        return self._follows("rescheduling", "rescheduled_to")
+
+    def _is_arranged(self) -> bool:
+        return self._follows("arranging", "arranged_for")
+
+    def _follows(self, verbs: str, prepositions: str) -> bool:
+        """Whether the phrase has one of the prepositions, and the clause's nearest past verb is one of the verbs."""
+        if not among(self.previous, prepositions):
+            return False
+        found = (word for word in _clause(self.words_before) if among(word, verbs, "past") or _is_regular_past(word))
+        return among(next(found, ""), verbs)
+
+    def _before_leads(self) -> list[str]:
+        leads = ("onsets", "onset_links", "future_prepositions", "rescheduled_to", "rescheduling", "arranging")
+        before = self.words_before
+        # A lead that is itself a past verb, such as "moved", is the verb to weigh.
+        return list(dropwhile(lambda word: among(word, *leads) and not _is_regular_past(word), before))
 
 
 def _number(said: str) -> float:
@@ -314,6 +355,10 @@ def _clause(tokens: list[str]) -> list[str]:
 
 def _is_regular_past(word: str) -> bool:
     return word.endswith(table("time")["past_ending"]) and word not in meanings("not_past")
+
+
+def _past_verb(words: list[str]) -> str:
+    return next((word for word in words if among(word, "past") or _is_regular_past(word)), "")
 
 
 def _cue(words: list[str], *, backwards: bool = False) -> int:

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from memstream.language import periods
-from memstream.language.date_phrases import FUTURE, PAST, Phrase, among, find_phrases, meanings
+from memstream.language.date_phrases import FUTURE, PAST, UNKNOWN, Phrase, among, find_phrases, meanings
 from memstream.language.periods import DAY, WEEK, Period, day_label
 
 __all__ = ["TimeMention", "day_label", "find_times"]
 
 _YEARS = range(1000, 2201)
+_NEAR = 6 * WEEK
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +142,9 @@ def _in_year(phrase: Phrase, build: Callable[[int], Period]) -> Period:
     options = periods.occurrences(build, anchor.year)
     if which and _offset(which):
         return periods.nearest(options, anchor, _offset(which), current=False)
+    closest = periods.nearest(options, anchor, UNKNOWN)
+    if closest.grain == "day" and abs(closest.start - anchor) <= _NEAR and phrase.tense_is_doubtful():
+        return replace(closest, yearless=True)
     return replace(periods.nearest(options, anchor, phrase.tense()), yearless=not which)
 
 

@@ -178,6 +178,46 @@ def test_period(text: str, start: str, end: str, relative: bool, yearless: bool)
     assert (found.relative, found.yearless) == (relative, yearless)
 
 
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("I accepted a new job at Globex, starting on 16 March", "16 March 2026"),
+        ("I accepted a new job, starting on 16 February", "16 February 2026"),
+        ("I got a job starting in September", "September 2026"),
+        ("I got a job starting Monday", "23 February 2026"),
+        ("I signed a lease from 1 July", "1 July 2026"),
+        ("I got an essay due on 20 May", "20 May 2026"),
+        ("they extended my visa until 30 November", "30 November 2026"),
+        ("I promised the draft by 1 June", "1 June 2026"),
+        ("we moved the wedding to 12 September", "12 September 2026"),
+        ("the trip was postponed to October", "October 2026"),
+        ("they pushed the call to Tuesday", "24 February 2026"),
+        ("we set the deadline for April 15", "15 April 2026"),
+        ("they gave us a deadline of 15 June", "15 June 2026"),
+        ("she said the party is on 4 July", "4 July 2026"),
+        ("I booked a flight on 5 March", "5 March 2026"),
+        ("I bought tickets to the concert on 5 March", "5 March 2026"),
+        ("I got an appointment on 30 March", "30 March 2026"),
+        ("I booked a flight on 5 February", "5 February 2026"),
+        ("the exam was scheduled for 10 February", "10 February 2026"),
+        ("the rent was due on 1 February", "1 February 2026"),
+        ("I missed the deadline on Monday", "16 February 2026"),
+        ("I was ill starting Monday", "16 February 2026"),
+        ("I worked there until 30 June", "30 June 2025"),
+        ("I finished it by Tuesday", "17 February 2026"),
+        ("I moved to Porto on 5 March", "5 March 2025"),
+        ("my dog died on 5 March", "5 March 2025"),
+        ("it snowed on 5 March", "5 March 2025"),
+        ("I bought the car back on 5 March", "5 March 2025"),
+        ("I bought the car on 5 June", "5 June 2025"),
+        ("I adopted a cat in March", "March 2025"),
+        ("we met young and we'll marry on 1 February", "1 February 2027"),
+    ],
+)
+def test_the_nearest_cue_wins(text: str, label: str) -> None:
+    assert [found.label for found in find_times(text, datetime(2026, 2, 20, 17, 30, tzinfo=UTC))] == [label]
+
+
 def test_each_clause_has_its_own_tense() -> None:
     found = find_times("I flew in on Monday and I'll leave on Monday", WEDNESDAY)
     assert [mention.label for mention in found] == ["10 March 2025", "17 March 2025"]
