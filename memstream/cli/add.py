@@ -4,17 +4,10 @@ import sys
 
 import click
 
-from memstream.cli.common import (
-    agent_option,
-    emit_json,
-    emit_lines,
-    json_option,
-    session_option,
-    timezone_option,
-    user_option,
-)
+from memstream.cli.common import agent_option, json_option, session_option, timezone_option, user_option
+from memstream.cli.receipts import report
 from memstream.cli.store import Store, store_options
-from memstream.errors import InvalidInputError, MemstreamError
+from memstream.errors import InvalidInputError
 
 
 @click.command()
@@ -56,13 +49,7 @@ def add(
     ]
     with store.open(create=True) as memory:
         receipt = memory.add(messages, user_id=user_id, session_id=session_id, agent_id=agent_id, timezone=timezone)
-    if as_json:
-        emit_json(receipt)
-    else:
-        emit_lines(*("  ".join(filter(None, [item.status, item.id, item.reason])) for item in receipt.messages))
-    for item in receipt.messages:
-        if item.status not in ("stored", "skipped"):
-            raise MemstreamError(f"message {item.id}: {item.status}: {item.reason or 'it is not written yet'}")
+    report(receipt, as_json, "message", "stored", "skipped")
 
 
 def _piped_text() -> str:

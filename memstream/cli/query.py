@@ -1,4 +1,4 @@
-"""`memstream search` and `memstream context`."""
+"""`memstream search`, `memstream context` and `memstream ask`."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 from memstream.cli.common import emit_json, emit_lines, json_option, note, timezone_option, user_option
 from memstream.cli.filters import filter_options
-from memstream.cli.hits import emit_hit
+from memstream.cli.hits import emit_hit, sources_of
 from memstream.cli.store import Store, store_options
 from memstream.records import Results
 
@@ -54,8 +54,33 @@ def context(store: Store, as_json: bool, **arguments: Any) -> None:
     _note_gaps(found.hits)
 
 
+@click.command()
+@click.argument("question")
+@user_option
+@filter_options
+@_now_option
+@timezone_option
+@store_options
+@json_option
+def ask(store: Store, as_json: bool, **arguments: Any) -> None:
+    """Print a short answer to QUESTION, or say that memory has none."""
+    with store.open() as memory:
+        answer = memory.ask(**arguments)
+    if as_json:
+        emit_json(answer)
+        return
+    emit_lines(answer.text)
+    if not answer.abstained:
+        note(f"sources, best first: {', '.join(sources_of(answer.hits))}")
+    _note_degraded(answer.hits)
+
+
 def _note_gaps(results: Results) -> None:
     if not results:
         note("No memories found.")
+    _note_degraded(results)
+
+
+def _note_degraded(results: Results) -> None:
     if results.degraded:
         note("A part of the search was down, and a simpler one answered.")

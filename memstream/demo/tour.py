@@ -7,7 +7,7 @@ from memstream.importers.load import Summary, load, survey
 from memstream.importers.messages import read_messages
 from memstream.importers.reading import Defaults
 from memstream.interface import Interface
-from memstream.records import Context
+from memstream.records import Answer, Context, Fact
 
 USER_ID = "ada"
 QUESTIONS = (
@@ -17,6 +17,7 @@ QUESTIONS = (
     "Where does Ada's sister live?",
     "When is the dentist appointment?",
 )
+DIRECT_QUESTION = "Where did Ada live before Porto?"
 
 _NOW = "2026-03-30T09:00:00+00:00"
 _MAX_TOKENS = 100
@@ -37,6 +38,14 @@ def remember(memory: Interface) -> Summary:
     return summary
 
 
-def ask(memory: Interface, question: str) -> Exchange:
+def recall(memory: Interface, question: str) -> Exchange:
     context = memory.context(question, user_id=USER_ID, max_tokens=_MAX_TOKENS, now=_NOW)
     return Exchange(question, context, list(dict.fromkeys(source for hit in context.hits for source in hit.sources)))
+
+
+def homes(memory: Interface) -> list[Fact]:
+    return memory.facts(user_id=USER_ID, subject="Ada", relation="location", history=True)
+
+
+def ask(memory: Interface) -> Answer:
+    return memory.ask(DIRECT_QUESTION, user_id=USER_ID, now=_NOW)

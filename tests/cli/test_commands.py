@@ -15,20 +15,6 @@ LOG = (
 )
 
 
-@pytest.fixture
-def store(tmp_path):
-    return tmp_path / "store"
-
-
-@pytest.fixture
-def run(store):
-    def invoke(*arguments, stdin=None):
-        env = {"MEMSTREAM_DATA": str(store)}
-        return CliRunner().invoke(main, [*arguments, "--user", "ada"], stdin, env, catch_exceptions=False)
-
-    return invoke
-
-
 def test_what_is_added_is_found(run):
     assert run("add", "I keep bees on the roof.", "--id", "m1", "--timestamp", "2026-03-10").stdout == "stored  m1\n"
     run("add", "--id", "m2", "--session", "s2", "--name", "Ada", stdin="My brother sails a catamaran.\n")
@@ -114,6 +100,8 @@ def test_the_demo_finds_each_answer():
     shown = json.loads(CliRunner().invoke(main, ["demo", "--json"]).stdout)
     for exchange, source in zip(shown["questions"], ["m29", "m5", "m15", "m19", "m41"], strict=True):
         assert source in exchange["sources"]
+    assert {fact["value"]: fact["status"] for fact in shown["facts"]} == {"Lisbon": "superseded", "Porto": "current"}
+    assert shown["answer"]["text"] == "Lisbon"
 
 
 def test_bench_reports_its_workload():
