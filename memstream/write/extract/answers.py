@@ -1,0 +1,130 @@
+"""Reads a short answer together with its question, as the statement that the two make."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from memstream.language.lexicon import table
+from memstream.language.tagging import Token, tag
+from memstream.scene.claims import Claim
+from memstream.write.extract.clauses import split_clauses
+from memstream.write.extract.masking import mask
+from memstream.write.extract.phrases import Words, spelling
+from memstream.write.extract.verbs import is_adverb
+
+_MAX_ANSWER_TOKENS = 12
+_MAX_QUESTION_TOKENS = 16
+
+Read = Callable[[str], list[Claim]]
+
+
+def answered(question: str, answer: str, read: Read) -> list[Claim]:
+    """`read` gives the claims of a sentence of the answerer's."""
+    asked = _last_question(tag(question, mask([question])[0]))
+    said = tag(answer, mask([answer])[0])
+    if not asked or not said or len(asked) > _MAX_QUESTION_TOKENS:
+        return []
+    key = " ".join(token.word for token in asked if not is_adverb(token))
+    value = _fragment(said)
+    if opening := table("grammar")["questions"].get(key):
+        return read(f"{opening} {value}") if value else []
+    if "wh" in asked[0].tags:
+        return _filled_in(asked, value, read) if value else []
+    if value and asked[-1].word in ("anything", "anywhere") and not any("no" in token.tags for token in said):
+        return read(f"{_statement(asked[:-1])} {value}")
+    inner = next((at for at, token in enumerate(asked[:-1]) if "wh" in token.tags), None)
+    if inner and value and asked[inner + 1].word == "you":
+        # "Can you tell me where you live?" asks "where do you live?".
+        return _filled_in([asked[inner], *tag("do"), *asked[inner + 1 :]], value, read)
+    return _confirmed(asked, said, value, read)
+
+
+def _last_question(tokens: list[Token]) -> Words:
+    """From the question word or the auxiliary on: "Nice! And in which city do you live?"."""
+    for at, token in enumerate(tokens):
+        opens = not at or tokens[at - 1].tags & {"mark", "coordinator", "filler", "preposition"}
+        if opens and (token.tags & {"wh", "auxiliary", "modal"} or token.word == "any"):
+            end = next((end for end in range(at, len(tokens)) if tokens[end].word in ("?", ",")), len(tokens))
+            fronted = [tokens[at - 1]] if at and "preposition" in tokens[at - 1].tags else []
+            return [*tokens[at:end], *fronted]
+    return ()
+
+
+def _fragment(said: list[Token]) -> str:
+    """The answer without its "oh", "no" or "it's". Empty if it is a clause, which speaks for itself."""
+    at = 0
+    while at < len(said) and (said[at].tags & {"mark", "filler", "yes"} or said[at].word in ("no", "just", "actually")):
+        at += 1
+    if [token.word for token in said[at : at + 2]] in (["it", "is"], ["that", "is"]):
+        at += 2
+    words = said[at:]
+    if not words or len(words) > _MAX_ANSWER_TOKENS or any(token.tags & {"subject", "auxiliary"} for token in words):
+        return ""
+    if words[0].tags & {"judgement", "negation"} and words[0].word != "nice":
+        return ""
+    return "" if any(clause.verb.past for clause in split_clauses(words)) else spelling(words)
+
+
+def _statement(asked: Words) -> str:
+    """ "do you still live in" becomes "I still live in", and "is your name" becomes "my name is"."""
+    persons = table("grammar")["answers"]["person"]
+    if len(asked) < 2:
+        return ""
+    auxiliary, *words = asked
+    said = [persons.get(token.word, token.text if token.is_capitalised else token.word) for token in words]
+    said = [word.replace("_", " ") for word in said]
+    if words[0].word in ("i", "my", "we"):
+        return ""
+    cut = 1
+    if "subject" not in words[0].tags:
+        ends = (at for at, it in enumerate(words) if at and (it.tags & {"closed", "naming"} and it.word != "'s"))
+        cut = next(ends, len(words))
+        if auxiliary.verb == "do":
+            cut = max((at for at in range(1, cut) if words[at].verb), default=cut)
+        elif cut == len(words):
+            cut = next((at for at, it in enumerate(words) if at > 1 and "number" in it.tags), cut)
+    verb = "am" if auxiliary.word == "are" and said[0] == "I" else auxiliary.word
+    return " ".join([*said[:cut], verb, *said[cut:]]).replace(" 's", "'s")
+
+
+def _filled_in(asked: Words, value: str, read: Read) -> list[Claim]:
+    at = next((at for at, token in enumerate(asked) if "auxiliary" in token.tags), None)
+    if at is None or asked[0].word == "why" or (asked[0].word == "how" and asked[1].word != "old"):
+        return []
+    if not (opening := _statement(asked[at:])):
+        return []
+    if value.split()[0].lower() == opening.split()[-1]:
+        opening = opening.rsplit(" ", 1)[0]
+    # The noun of "which team" may be what marks the relation.
+    nouns = spelling(asked[1:at])
+    for link in [*table("grammar")["answers"]["prepositions"].get(asked[0].word, [""]), *([nouns] if nouns else [])]:
+        sentence = f"{opening} {link} {value}"
+        if claims := read(sentence.lower() if value.islower() else sentence):
+            return claims
+    return []
+
+
+def _confirmed(asked: Words, said: Words, value: str, read: Read) -> list[Claim]:
+    reply = next((token for token in said if token.tags & {"yes", "no"} or "filler" not in token.tags), said[0])
+    following = said[said.index(reply) + 1 :][:1]
+    stands_alone = not following or following[0].tags & {"mark", "filler", "ceased", "speaker", "negation", "adverb"}
+    if not reply.tags & {"yes", "no"} or not stands_alone or any(token.word == "or" for token in asked):
+        return []
+    if "auxiliary" not in asked[0].tags or any("negation" in token.tags for token in asked):
+        return []
+    claims = [claim for claim in read(_statement(asked)) if claim.tense == "present" and claim.affirmed]
+    if "yes" in reply.tags:
+        return [] if any("negation" in token.tags or token.word == "but" for token in said) else claims
+    held = any(token.word == "still" for token in asked) or any("ceased" in token.tags for token in said)
+    denials = [replace(claim, affirmed=False, tense="past" if held else "present") for claim in claims[-1:]]
+    if value and denials:
+        opening = _statement(asked).rpartition(denials[0].value)[0]
+        denials += _instead(opening, value, read)
+    return denials
+
+
+def _instead(opening: str, value: str, read: Read) -> Sequence[Claim]:
+    """ "No, in Bergen now"."""
+    words = value.split()
+    if opening.split()[-1:] == [words[0].lower()]:
+        words = words[1:]
+    return read(f"{opening} {' '.join(words)}")

@@ -1,0 +1,143 @@
+"""Claims from what a person does or is: "I moved to Porto", "she is a nurse at Globex"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from memstream.language.tagging import verb_class
+from memstream.scene.claims import Claim
+from memstream.write.extract.assertions import Reading
+from memstream.write.extract.endings import ended
+from memstream.write.extract.frames import Effect, Match, matches
+from memstream.write.extract.phrases import Words, spelling
+from memstream.write.extract.subjects import Person
+from memstream.write.extract.values import leading_name, value_of
+
+_MAX_NAMES = 8
+
+
+def about_person(reading: Reading, person: Person) -> Iterator[Claim]:
+    relations = reading.referents.relations
+    fitting = [
+        (match, values)
+        for match in matches(reading.clause.verb.lemma, reading.phrases, relations)
+        if (values := _values(reading, match))
+    ]
+    best = [
+        (match, values)
+        for match, values in fitting
+        if not any(other.place == match.place and other.frame.rank > match.frame.rank for other, _ in fitting)
+    ]
+    for match, values in best:
+        rivals = {other.frame.relation.name for other, _ in best if other.place == match.place}
+        for claim in _framed(reading, person, match, values):
+            # "I left Globex" names a town or a firm. A plain denial ends whichever held, and makes up no history.
+            yield replace(claim, tense="present") if len(rivals) > 1 and not claim.affirmed else claim
+        if match.frame.relation.name == "occupation":
+            yield from _workplace(reading, person, match)
+    yield from _named_kin(reading, person)
+    yield from ended(reading, person)
+
+
+def _values(reading: Reading, match: Match) -> list[str]:
+    relation, items = match.frame.relation, match.items
+    if relation.kind == "date":
+        date = reading.date_at(items[0][0].start) if items[0] else None
+        return [date] if date else []
+    if not _is_complete(reading, match):
+        return []
+    found = []
+    if len(items) > 1 and items[0] and reading.referents.relations.canonical(items[0][-1].word) == relation.name:
+        items = items[1:]
+    for item in items if relation.many else items[:1]:
+        nouns = _before_name(item)
+        is_named = relation.kind == "name" and len(nouns) < len(item)
+        value = _value(reading, match, item[len(nouns) + 1 :] if is_named else nouns)
+        if value is None:
+            break
+        found.append(value)
+    return found
+
+
+def _value(reading: Reading, match: Match, words: Words) -> str | None:
+    relation = match.frame.relation
+    value = value_of(words, relation, caseless=reading.referents.caseless, listed=match.frame.listed)
+    is_month = value is not None and relation.name != "name" and any("month" in token.tags for token in words)
+    return None if is_month or (value and relation.kind == "number" and reading.is_time(words)) else value
+
+
+def _is_complete(reading: Reading, match: Match) -> bool:
+    """Whether the clause leaves the value whole: "I love working with you" is no taste for working."""
+    relation, after = match.frame.relation, reading.phrases[match.place + 1 :]
+    following = after[0].preposition if after else ""
+    if relation.kind == "age":
+        rest = reading.clause.rest
+        is_cut = len(rest) > 1 and rest[1].word in ("%", "/", "'", "-")
+        return not is_cut and (bool(match.frame.marker) or not after or reading.clause.verb.lemma != "be")
+    if relation.kind == "name" and _is_for_a_while(reading):
+        return False
+    if reading.clause.verb.lemma == "leave" and following in ("at", "with"):
+        return False
+    if relation.kind == "name" and reading.clause.verb.lemma == "join":
+        return following != "to" and not any("club" in token.tags for token in match.items[0])
+    if relation.kind != "thing" or not relation.many:
+        return True
+    last = next((item for item in reversed(match.items) if item), None)
+    if last is None or following in ("of", "about", "to"):
+        return False
+    beyond = next((token for token in reading.clause.rest if token.start >= last[-1].end), None)
+    if beyond and beyond.tags & {"wh", "auxiliary", "modal"} and beyond.word != "which":
+        return False
+    return not (last[-1].is_gerund and following in ("with", "for", "from", "into", "like"))
+
+
+def _is_for_a_while(reading: Reading) -> bool:
+    """ "I moved to Rome for a week" and "I'm living in Rome for the summer" leave the home where it was."""
+    verb = reading.clause.verb
+    if verb.former or (verb.perfect and verb.lemma != "move") or (verb.past and verb.lemma != "move"):
+        return False
+    spans = [phrase.first for phrase in reading.phrases if phrase.preposition == "for" and phrase.first]
+    return any("unit" in words[-1].tags and not words[-1].word.startswith("year") for words in spans)
+
+
+def _framed(reading: Reading, person: Person, match: Match, values: Sequence[str]) -> Iterator[Claim]:
+    frame = match.frame
+    relation = frame.relation.name
+    if relation == "name" and person.owner:
+        person, relation = Person(person.owner, leans_on=person.leans_on), person.relation
+    denied = [value for words in match.denied if (value := _value(reading, match, words))]
+    dated = frame.relation.kind != "date" and relation != "origin"
+    for claim in reading.claims(person, relation, values, frame.effect, denied=denied, dated=dated):
+        yield replace(claim, affirmed=True) if frame.preposition == "from" and reading.is_passage else claim
+
+
+def _workplace(reading: Reading, person: Person, match: Match) -> Iterator[Claim]:
+    """ "A nurse at Globex" names an employer under any verb."""
+    for phrase in reading.phrases[match.place + 1 : match.place + 2]:
+        is_student = match.items[0][-1].word == "student"
+        relation = reading.referents.relations.get("school" if is_student else "employer")
+        if phrase.preposition in ("at", "for", "with") and not reading.clause.verb.negated:
+            value = value_of(phrase.first, relation, caseless=reading.referents.caseless)
+            yield from reading.claims(person, relation.name, [value] if value else [], match.frame.effect)
+
+
+def _before_name(words: Words) -> Words:
+    return next((words[:at] for at, token in enumerate(words) if at and "naming" in token.tags), words)
+
+
+def _named_kin(reading: Reading, person: Person) -> Iterator[Claim]:
+    """ "I have a sister called Mia"."""
+    lemma, relations = reading.clause.verb.lemma, reading.referents.relations
+    if lemma not in ("have", "own") and lemma not in verb_class("acquire"):
+        return
+    effect: Effect = "starts" if lemma in verb_class("acquire") else "holds"
+    items = reading.phrases[0].items
+    for at, item in enumerate(items):
+        nouns = _before_name(item)
+        if not nouns or not (relation := relations.get(relations.canonical(nouns[-1].word))).kin:
+            continue
+        first = leading_name(item[len(nouns) + 1 :], caseless=reading.referents.caseless)
+        is_plural = nouns[-1].word.endswith("s") or nouns[-1].word == "children"
+        listed = items[at + 1 : at + _MAX_NAMES if is_plural else at + 1 + (not first)]
+        others = takewhile(lambda words: words and leading_name(words) == words, listed)
+        yield from reading.claims(person, relation.name, [spelling(it) for it in (first, *others) if it], effect)

@@ -1,0 +1,165 @@
+"""Claims that name their relation: "my X is Y", "Y is my X", "I changed my X to Y"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from memstream.language.tagging import verb_class
+from memstream.scene.claims import USER, Claim
+from memstream.write.extract.assertions import Reading
+from memstream.write.extract.frames import Effect
+from memstream.write.extract.phrases import Phrase, Words, bare, spelling
+from memstream.write.extract.subjects import Person, Property
+from memstream.write.extract.values import is_nationality, is_specific, value_of
+
+_OPENS_DATE = frozenset({"time", "time_lead", "month", "number", "article"})
+
+
+def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
+    """ "My locker number is 214", "the deadline has moved to 5 May"."""
+    lemma, direct = reading.clause.verb.lemma, reading.phrases[0]
+    participle = direct.first[0] if lemma == "be" and direct.first and direct.first[0].is_past else None
+    onward = reading.phrases[1] if len(reading.phrases) > 1 else None
+    if lemma == "be" and direct.first and direct.first[0].word in verb_class("planned_as"):
+        phrase = onward if onward and len(direct.first) == 1 else Phrase("", [list(direct.first[1:])])
+        yield from _filled(reading, subject, phrase, "holds")
+    elif (participle.verb if participle else lemma) in verb_class("change"):
+        if participle or not direct.first:
+            yield from _changed(reading, subject)
+    elif lemma in ("be", "become", "remain"):
+        if direct.first and "naming" in direct.first[0].tags:
+            direct = Phrase("", [list(direct.first[1:])])
+        elif not direct.first and onward and onward.preposition in ("on", "at", "in", "to", "around", "about"):
+            if onward.preposition == "to" and reading.clause.rest[0].word == "to":
+                return
+            direct = onward
+        yield from _filled(reading, subject, direct, "starts" if lemma == "become" else "holds")
+
+
+def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
+    """ "I changed my number to 5". `pronoun` is what "it" would mean."""
+    words = reading.phrases[0].first
+    if reading.clause.verb.lemma not in verb_class("change") or not words:
+        return
+    changed = pronoun if words[0].word == "it" else reading.referents.resolve(words)
+    if isinstance(changed, Property):
+        yield from _changed(reading, changed)
+
+
+def named_last(reading: Reading) -> Iterator[Claim]:
+    """ "Mia is my sister", "blue is my favourite colour"."""
+    clause, words = reading.clause, reading.phrases[0].first
+    if any("time" in token.tags for token in clause.subject) and clause.verb.past:
+        return
+    if clause.verb.lemma != "be" or not clause.subject or len(words) < 2 or "possessive" in clause.subject[0].tags:
+        return
+    if words[0].word not in ("my", "our") and not any(token.word == "'s" for token in words):
+        return
+    named = reading.referents.resolve(words)
+    if isinstance(named, Person) and named.owner and not named.is_named_kin:
+        named = kin_property(named, words)
+    if isinstance(named, Property) and is_property(reading, named):
+        yield from _filled(reading, named, Phrase("", [list(clause.subject)]), "holds")
+
+
+def kin_property(person: Person, words: Words) -> Property:
+    return Property(Person(person.owner, leans_on=person.leans_on), words, person.relation)
+
+
+def _changed(reading: Reading, subject: Property) -> Iterator[Claim]:
+    verb = reading.clause.verb
+    for phrase in reading.phrases[1:4]:
+        if phrase.preposition == "from":
+            if reading.is_passage and is_specific(phrase.first):
+                yield from (replace(claim, affirmed=True) for claim in _filled(reading, subject, phrase, "ends"))
+        elif phrase.preposition in ("to", "until") or (phrase.preposition == "at" and verb.lemma == "set"):
+            yield from _filled(reading, subject, phrase, "starts")
+            return
+
+
+def is_property(reading: Reading, subject: Property) -> bool:
+    """Whether the nouns name a property whatever follows, as "my day" and "my code" do not."""
+    nouns = subject.nouns
+    if any("favourite" in token.tags for token in nouns):
+        return len(nouns) > 1 and nouns[-1].tags.isdisjoint(("vague", "remark"))
+    if subject.relation in reading.referents.relations:
+        return subject.is_owned
+    is_bare = len(nouns) == 1 and "generic" in nouns[0].tags
+    return (subject.is_owned or len(nouns) > 1) and "property" in nouns[-1].tags and not is_bare
+
+
+def _filled(reading: Reading, subject: Property, phrase: Phrase, effect: Effect) -> Iterator[Claim]:
+    if "remark" in subject.nouns[-1].tags or (not subject.is_owned and subject.relation in reading.referents.relations):
+        return
+    relation = reading.referents.relations.get(subject.relation)
+    if relation.kind == "number" and phrase.first and phrase.first[0].word in ("a", "an") and is_specific(phrase.first):
+        # "My phone is a Pixel" must not replace its number.
+        subject = replace(subject, relation=f"{subject.relation} model")
+    date = _date(reading, subject, phrase)
+    values = [date] if date else _values(reading, subject, phrase, phrase.items[: None if relation.many else 1])
+    person, name = _filed_under(subject)
+    denied = _values(reading, subject, phrase, phrase.denied)
+    for claim in reading.claims(person, name, values, effect, denied=denied, dated=not date):
+        if subject.is_former:
+            yield replace(claim, tense="past")
+        else:
+            yield replace(claim, tense="present") if date and claim.affirmed and name == "birthday" else claim
+
+
+def _filed_under(subject: Property) -> tuple[Person, str]:
+    owner = subject.owner
+    if subject.relation == "name" and owner.owner:
+        return Person(owner.owner, leans_on=owner.leans_on), owner.relation
+    # In a group "the launch deadline" is no one speaker's, and anyone may change it.
+    if not subject.is_owned and owner.name != USER and " " in subject.relation:
+        thing, relation = subject.relation.rsplit(" ", 1)
+        return Person(thing), relation
+    return owner, subject.relation
+
+
+def _date(reading: Reading, subject: Property, phrase: Phrase) -> str | None:
+    kind = reading.referents.relations.get(subject.relation).kind
+    is_due = any(token.word in verb_class("planned_as") for token in reading.phrases[0].first[:1])
+    is_dated = is_due or ("event" in subject.nouns[-1].tags and subject.relation not in ("day", "time", "date"))
+    if kind != "date" and not is_dated:
+        return None
+    rest = reading.clause.rest
+    if is_due and not phrase.preposition:
+        rest = rest[1:]
+    after = [at + 1 for at, token in enumerate(rest[:-1]) if token.word == phrase.preposition]
+    start = phrase.first[0] if phrase.first else rest[after[0]] if after else rest[0] if rest else None
+    if start is None or not (phrase.preposition or start.is_capitalised or start.tags & _OPENS_DATE):
+        return None
+    return reading.date_at(start.start)
+
+
+def _values(reading: Reading, subject: Property, phrase: Phrase, items: Sequence[Words]) -> list[str]:
+    relation = reading.referents.relations.get(subject.relation)
+    if relation.kind == "listed":
+        relation = replace(relation, kind="any")
+    is_place = phrase.preposition in ("in", "on", "at")
+    if is_place and (relation.kin or relation.name in ("occupation", "car", "phone", "employer", "team", "school")):
+        return []
+    found = []
+    for words in items:
+        if relation.kind == "make":
+            relation = replace(relation, kind="name") if words and "article" not in words[0].tags else relation
+        elif relation.kind == "age":
+            words = words[:1]
+        elif relation.name == "team":
+            words = [token for token in words if token.word != "team"]
+        if not (is_specific(words) or (is_property(reading, subject) and not is_place)):
+            continue
+        if relation.kin and is_nationality(words, reading.referents.relations):
+            continue
+        if not subject.is_owned and not _is_settled(subject, words):
+            continue
+        caseless = reading.referents.caseless and (not relation.kin or bool(words and "unknown" in words[-1].tags))
+        if value := value_of(words, relation, caseless=caseless):
+            found.append(value)
+    return found
+
+
+def _is_settled(subject: Property, words: Words) -> bool:
+    """Much is said of "the" things that is nobody's fact, so they need a property's noun or a figure."""
+    is_figure = any(map(str.isdigit, spelling(bare(words)[:1])))
+    return bool(subject.nouns[-1].tags & {"property", "event"}) or (is_figure and len(subject.nouns) > 1)

@@ -1,0 +1,208 @@
+"""Reads the sentences of one message in order, and keeps what their pronouns can refer to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from memstream.language.sentences import ends_as_question
+from memstream.language.tagging import Token, tag, verb_class
+from memstream.scene.claims import Claim
+from memstream.scene.relations import Relations
+from memstream.write.extract.assertions import Reading
+from memstream.write.extract.clauses import Clause, split_clauses
+from memstream.write.extract.masking import mask
+from memstream.write.extract.moods import set_moods
+from memstream.write.extract.naming import self_named
+from memstream.write.extract.phrases import spelling
+from memstream.write.extract.predicates import about_person
+from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
+from memstream.write.extract.replacements import exchanged, succeeded
+from memstream.write.extract.subjects import Person, Property, Referents
+from memstream.write.extract.values import leading_name
+
+_MAX_SENTENCE_CHARS = 2000
+_MAX_RETRACTION_TOKENS = 5
+_MAX_PEOPLE = 8
+_REACH_SENTENCES = 3
+_REMEMBERED_CLAIMS = 16
+
+
+class Reader:
+    """`earlier` gives the readers of the turns before, newest first. It is called only for a pronoun."""
+
+    def __init__(
+        self,
+        speaker: str,
+        relations: Relations,
+        now: datetime,
+        earlier: Callable[[], Sequence[tuple[int, "Reader"]]] = tuple,
+    ) -> None:
+        self._speaker, self._relations, self._now, self._earlier = Person(speaker), relations, now, earlier
+        self._people: list[list[Person]] = []
+        self._topic: Property | None = None
+        self._before: list[Claim] = []
+        self._claims: list[Claim] = []
+
+    def read(self, sentences: Sequence[str]) -> list[Claim]:
+        claims: list[Claim] = []
+        for index, (text, masked) in enumerate(zip(sentences, mask(sentences), strict=True)):
+            if len(text) > _MAX_SENTENCE_CHARS:
+                continue
+            tokens = tag(text, masked)
+            if len(tokens) <= _MAX_RETRACTION_TOKENS and any("joking" in token.tags for token in tokens):
+                claims = [claim for claim in claims if claim.sentence != index - 1]
+            end = _own_words_end(tokens)
+            found = self._sentence(text, tokens[:end], is_question=ends_as_question(masked))
+            claims += [replace(claim, sentence=index) for claim in found]
+            if end is not None:
+                break
+        return list(dict.fromkeys(claims))
+
+    def _sentence(self, text: str, tokens: list[Token], *, is_question: bool) -> Iterator[Claim]:
+        caseless = not any(token.is_capitalised for token in tokens[1:] if token.word != "i") and text[:1].islower()
+        referents = Referents(self._speaker, self._relations, self._antecedent, caseless)
+        self._people = [*self._people[-_REACH_SENTENCES:], []]
+        subject: Person | Property | None = self._speaker
+        before = None
+        clauses = split_clauses(tokens)
+        set_moods(tokens, clauses, is_question=is_question)
+        for clause in clauses:
+            reading = Reading(clause, text, self._now, referents)
+            subject = self._subject(reading, subject, before)
+            before = clause
+            claims = list(self._predicated(reading, subject))
+            mentioned = [it for words in (clause.lead, clause.subject, clause.rest) for it in referents.people(words)]
+            claims += _introductions(clause, mentioned)
+            if clause.verb.lemma in verb_class("meet") and (met := leading_name(clause.rest)):
+                mentioned.append(Person(spelling(met)))
+            self._note(subject, mentioned, claims)
+            self._topic = self._topic or _changed_property(reading)
+            self._before = claims
+            self._claims = [*claims, *self._claims][:_REMEMBERED_CLAIMS]
+            yield from claims
+
+    def _subject(
+        self, reading: Reading, previous: Person | Property | None, before: Clause | None
+    ) -> Person | Property | None:
+        clause = reading.clause
+        if clause.is_command:
+            return None
+        if clause.link == "relative":
+            return self._people[-1][-1] if self._people[-1] else None
+        if not clause.subject:
+            disagrees = previous is self._speaker and clause.verb.third_person
+            return None if disagrees or _hides_subject(clause, before) else previous
+        if [token.word for token in clause.subject] == ["it"]:
+            return self._last_topic()
+        found = reading.referents.resolve(clause.subject)
+        return self._in_full(found) if isinstance(found, Property) else found
+
+    def _in_full(self, said: Property) -> Property:
+        """ "The deadline" is the launch deadline, if that was just spoken of."""
+        if said.is_owned or " " in said.relation or said.nouns[-1].tags.isdisjoint(("property", "event")):
+            return said
+        for claim in self._recent_claims():
+            if claim.relation.endswith(f" {said.relation}") and claim.subject == said.owner.name:
+                return replace(said, relation=claim.relation, owner=replace(said.owner, leans_on=claim.leans_on))
+        return said
+
+    def _predicated(self, reading: Reading, subject: Person | Property | None) -> Iterator[Claim]:
+        clause = reading.clause
+        if clause.mood is None:
+            return
+        yield from self_named(reading)
+        if isinstance(subject, Property):
+            yield from about_property(reading, subject)
+        elif subject is not None:
+            found = list(exchanged(reading, subject, self._recent_claims)) or list(about_person(reading, subject))
+            found = found or list(succeeded(reading, subject, self._before))
+            if subject.owner and not subject.is_named_kin and clause.verb.lemma == "be" and not found:
+                found += about_property(reading, kin_property(subject, clause.subject or clause.rest))
+            yield from found
+            if any(token.word == "to" or token.word.endswith("_to") for token in clause.rest):
+                says_it = clause.rest[0].word == "it"
+                yield from changed_by(reading, self._last_topic() if says_it else None)
+        yield from named_last(reading)
+
+    def _note(self, subject: Person | Property | None, mentioned: list[Person], claims: Sequence[Claim]) -> None:
+        if isinstance(subject, Property):
+            self._topic = subject if claims else None
+            subject = subject.owner
+        elif not any(self._topic and claim.relation == self._topic.relation for claim in claims):
+            self._topic = None
+        people = [subject] if subject and subject != self._speaker else []
+        names = {
+            (it.subject, it.relation): it.value for it in claims if it.affirmed and self._relations.get(it.relation).kin
+        }
+        people += [*mentioned, *(Person(name, *key) for key, name in names.items())]
+        for person in people:
+            person = replace(person, name=names.get((person.owner, person.relation), person.name))
+            if all(person.name != other.name for other in self._people[-1]) and len(self._people[-1]) < _MAX_PEOPLE:
+                self._people[-1].append(person)
+
+    def _antecedent(self, gender: str) -> Person | None:
+        for turn, reader in self._readers():
+            for people in reversed(reader._people):
+                fitting = [person for person in people if person.gender in ("", gender)]
+                if len(fitting) == 1 and fitting[0].name:
+                    return fitting[0] if turn is None else replace(fitting[0], leans_on=turn)
+                if fitting:
+                    return None
+        return None
+
+    def _last_topic(self) -> Property | None:
+        if self._topic or len(self._people) > 1:
+            return self._topic
+        for turn, reader in self._earlier():
+            if reader._speaker == self._speaker:
+                topic = reader._topic
+                return replace(topic, owner=replace(topic.owner, leans_on=turn)) if topic else None
+        return None
+
+    def _recent_claims(self) -> list[Claim]:
+        earlier = [replace(claim, leans_on=turn) for turn, reader in self._earlier() for claim in reader._claims]
+        return [*self._claims, *earlier]
+
+    def _readers(self) -> Iterator[tuple[int | None, "Reader"]]:
+        yield None, self
+        yield from self._earlier()
+
+
+def _hides_subject(clause: Clause, before: Clause | None) -> bool:
+    """Whether a verb with no subject may have one that was not parsed: "a friend who quit and moved to Oslo"."""
+    if before and any("wh" in token.tags for token in before.rest):
+        return True
+    return any(
+        token.tags & {"unknown", "possessive", "person"} or ("NOUN" in token.tags and not token.tags & {"open", "ADJ"})
+        for token in clause.lead
+        if token.word not in verb_class("vouching")
+    )
+
+
+def _changed_property(reading: Reading) -> Property | None:
+    """What "it" means after "they changed my locker number"."""
+    if reading.clause.verb.lemma not in verb_class("change"):
+        return None
+    changed = reading.referents.resolve(reading.phrases[0].first)
+    return changed if isinstance(changed, Property) and is_property(reading, changed) else None
+
+
+def _introductions(clause: Clause, people: Sequence[Person]) -> Iterator[Claim]:
+    """ "My sister Mia" holds whatever is said of her, short of being someone else's words."""
+    for person in people if clause.mood in ("stated", "planned") else ():
+        if person.is_named_kin:
+            yield Claim(subject=person.owner, relation=person.relation, value=person.name)
+
+
+def _own_words_end(tokens: Sequence[Token]) -> int | None:
+    """Where a message turns into a game or a pasted text: "Pretend that...", "Translate this:"."""
+    cites, opens = False, True
+    for at, token in enumerate(tokens):
+        if token.word in verb_class("pretend") and (opens or tokens[at - 1].word == "us"):
+            return at
+        if (token.word == "say" and at and tokens[at - 1].word == "us") or (token.word == ":" and cites):
+            return at
+        is_label = at + 1 < len(tokens) and tokens[at + 1].word == ":" and at <= 2 and token.word == "email"
+        cites |= (token.verb in verb_class("cite") or token.word in verb_class("cite")) and not is_label
+        opens = bool(token.tags & {"mark", "filler", "coordinator", "adverb"})
+    return None

@@ -1,0 +1,58 @@
+"""Claims whose relation shows only in the value that they replace: "I swapped the Fiat for a Kia"."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from memstream.language.tagging import verb_class
+from memstream.scene.claims import Claim
+from memstream.write.extract.assertions import Reading
+from memstream.write.extract.phrases import Words, bare, spelling
+from memstream.write.extract.subjects import Person
+from memstream.write.extract.values import value_of
+
+
+def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
+    """`earlier` gives what was claimed shortly before, newest first, where the old value may show its relation."""
+    by_preposition = {phrase.preposition: phrase.first for phrase in reversed(reading.phrases)}
+    lemma, direct = reading.clause.verb.lemma, by_preposition[""]
+    if lemma in verb_class("exchange"):
+        old, new = direct, by_preposition.get("for") or by_preposition.get("with")
+    elif lemma in verb_class("switch") and not direct:
+        old, new = by_preposition.get("from", ()), by_preposition.get("to")
+    else:
+        return
+    if not old or not new:
+        return
+    said, relations, caseless = spelling(bare(old)), reading.referents.relations, reading.referents.caseless
+    relation = next((it for it in relations if it.kind != "thing" and said.lower() in it.values), None)
+    if relation is None:
+        known = next((it for it in earlier() if it.subject == person.name and it.value.lower() == said.lower()), None)
+        # A journey is no move: "I went from Oslo to Bergen".
+        if known is None or (lemma == "go" and known.relation == "location"):
+            return
+        relation = relations.get(known.relation)
+        person = person if known.leans_on is None else replace(person, leans_on=known.leans_on)
+    if value := value_of(new, relation, caseless=caseless):
+        yield from reading.claims(person, relation.name, [value], "starts")
+        yield from (replace(it, affirmed=True) for it in reading.claims(person, relation.name, [said], "ends"))
+
+
+def succeeded(reading: Reading, person: Person, before: Sequence[Claim]) -> Iterator[Claim]:
+    """ "I used to live in Perth, but now I'm in Hobart". `before` is what the clause before claimed."""
+    clause = reading.clause
+    ended = [it for it in before if it.subject == person.name and (it.tense == "past" or not it.affirmed)]
+    is_now = any("ongoing" in token.tags or token.word == "for_good" for token in (*clause.lead, *clause.rest))
+    if not ended or clause.verb.lemma != "be" or not is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
+        return
+    phrase = reading.phrases[1]
+    words: Words = phrase.first
+    for claim in ended:
+        relation = reading.referents.relations.get(claim.relation)
+        fits = any(verb.endswith(f" {phrase.preposition}") for verb in relation.states)
+        if (
+            fits
+            and relation.kind == "name"
+            and (value := value_of(words, relation, caseless=reading.referents.caseless))
+        ):
+            yield from reading.claims(person, relation.name, [value])
+            return
