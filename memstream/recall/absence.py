@@ -5,16 +5,21 @@ absolute, and mean the same in a memory of three turns as in one of ten thousand
 """
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
 from memstream.backends.index import Pool
-from memstream.language.tokens import terms
+from memstream.language.lexicon import word_set
+from memstream.language.tokens import stem, term_set, terms, words
 from memstream.models.embedder import Vectors
 from memstream.recall.features import Column
 from memstream.recall.plan import Intent
+from memstream.rows import Episode
+from memstream.scene.fold import Scene
 
 _LEADERS = 3
+_SHORT_QUERY_TERMS = 2
 
 
 def signs(pool: Pool, intent: Intent, features: Mapping[str, Column], scores: Vectors) -> dict[str, float]:
@@ -44,3 +49,26 @@ def signs(pool: Pool, intent: Intent, features: Mapping[str, Column], scores: Ve
 
 def has_answer(found: Mapping[str, float], weights: Mapping[str, float]) -> bool:
     return sum(found[name] * weight for name, weight in weights.items()) >= 0
+
+
+def is_near_miss(intent: Intent, best: Episode, scene: Scene, *, asks_for_vacant_slot: bool) -> bool:
+    """Whether the best episode is about the thing next door, which an embedder takes for the thing itself.
+
+    Either it fills another slot than the empty one that is asked for ("my dog" for "my cat"), or it has another
+    kind of the thing ("wifi password" for "my bank password").
+    """
+    if asks_for_vacant_slot and any(fact.episode_id == best.memory_id for span in scene.spans for fact in span.support):
+        return True
+    asked, said = words(intent.query), words(best.said)
+    stop, held = word_set("words", "stop"), set(terms(best.said))
+    for owner, kind, thing in zip(asked, asked[1:], asked[2:], strict=False):
+        if owner in word_set("words", "determiners") and stop.isdisjoint((kind, thing)) and stem(kind) not in held:
+            kinds = [before for before, word in pairwise(said) if word == thing]
+            if (
+                kinds
+                and stop.isdisjoint(kinds)
+                and len(intent.terms) <= _SHORT_QUERY_TERMS
+                and stem(kind) not in term_set("vague")
+            ):
+                return True
+    return False

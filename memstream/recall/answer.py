@@ -17,13 +17,6 @@ NO_ANSWER = "I don't have that in memory."
 def from_slots(spans: Sequence[Span], intent: Intent, scene: Scene) -> str:
     """An ended value answers only a question about the past; to any other, it is marked."""
     first = spans[0]
-    if (
-        "date" in intent.cues
-        and first.start
-        and not find_times(first.value, intent.now)
-        and _asks_for_change(intent, first)
-    ):
-        return day_label(first.start)
     looks_back = bool(intent.periods) or not intent.cues.isdisjoint({"before", "after"})
     alike = [span for span in spans if (span.relation, span.end is None) == (first.relation, first.end is None)]
     values = ", ".join(
@@ -34,14 +27,11 @@ def from_slots(spans: Sequence[Span], intent: Intent, scene: Scene) -> str:
 
 def from_episode(episode: Episode, intent: Intent, scene: Scene) -> str:
     sentence = best_sentence(episode.sentences, intent)
-    if "date" not in intent.cues:
-        stated = [other for other in episode.sentences if other is sentence or other.tone == "statement"]
-        return episode_hit(episode, scene, 0.0, sentences=stated).text.removeprefix(f"{episode.origin.speaker}: ")
-    now = localise(episode.origin.said_at, episode.origin.timezone)
-    times = [time for item in (sentence, *episode.sentences) for time in find_times(item.said, now)]
-    return times[0].label if times else day_label(now)
-
-
-def _asks_for_change(intent: Intent, span: Span) -> bool:
-    """The change's date answers "When did I move?", but the value answers "When is my lesson?"."""
-    return "past" in intent.cues or span.value.lower() in intent.query.lower()
+    if "date" in intent.cues:
+        now = localise(episode.origin.said_at, episode.origin.timezone)
+        if times := [time for item in (sentence, *episode.sentences) for time in find_times(item.said, now)]:
+            return times[0].label
+        if "past" in intent.cues:
+            return f"By {day_label(now)}"
+    stated = [other for other in episode.sentences if other is sentence or other.tone == "statement"]
+    return episode_hit(episode, scene, 0.0, sentences=stated).text.removeprefix(f"{episode.origin.speaker}: ")

@@ -63,12 +63,9 @@ def episode_hit(
 
 def span_hit(span: Span, score: float, support: Sequence[Assertion]) -> Hit:
     """`support` is the part of the span's support that the caller's filters admit."""
-    if span.end is None:
-        when = f"(since {day_label(span.start)})" if span.start else ""
-    else:
-        since = f"held from {day_label(span.start)} " if span.start else "held "
-        when = f"[superseded; {since}until {day_label(span.end)}]"
     origin = support[-1].origin
+    # A span's start is often only when it was first mentioned, so the text does not claim it.
+    when = f"[superseded by {day_label(span.end)}]" if span.end else f"(said {day_label(origin.said_at)})"
     return Hit(
         id=support[-1].memory_id,
         text=f"{span.subject}'s {span.relation}: {span.value} {when}",

@@ -114,14 +114,16 @@ class Reader:
     def _recall(self, query: Query, top_k: int | None, limit: int | None) -> _Recalled:
         intent, pool, scene = self.gather(query, top_k, limit or 0)
         with metrics.timed("select"):
+            routing = route(intent, scene)
             candidates, has_answer = [], False
             if pool.episodes:
                 found = features(pool, intent)
                 scores = self._ranker.score(found)
                 candidates = select(pool, scores, intent, limit or intent.plan.top_k)
                 has_answer = absence.has_answer(absence.signs(pool, intent, found, scores), self._ranker.absence)
+                best = candidates[0].episode
+                has_answer &= not absence.is_near_miss(intent, best, scene, asks_for_vacant_slot=routing.is_vacant)
 
-            routing = route(intent, scene)
             leading = routing.answers + routing.background
             if query.selection.kinds == {"fact"}:
                 leading += overlapping(intent, scene)

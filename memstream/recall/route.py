@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from memstream.language.dates import find_times
 from memstream.language.lexicon import table, word_set
 from memstream.language.tokens import fold, stem, terms, words
 from memstream.recall.plan import Intent
@@ -17,29 +18,39 @@ from memstream.scene.relations import Relation
 from memstream.scene.spans import Span
 
 _LEADERS = 3
+_VACANT_TERMS = 3
 _MAX_WORDS = 24
 _POSSESSIVE = re.compile(r"'s\b")
 
 
 @dataclass(frozen=True, slots=True)
 class Routing:
-    """`answers` come before all episodes. `background` is what constrains a request for advice."""
+    """`answers` come before all episodes. `background` is what constrains a request for advice.
+
+    `is_vacant` says that the question plainly asks for a slot, and that the scene has nothing in it.
+    """
 
     answers: list[Span]
     background: list[Span]
     looks_back: bool
+    is_vacant: bool
 
 
 def route(intent: Intent, scene: Scene) -> Routing:
     question = _POSSESSIVE.sub("", fold(intent.undated))
     spoken = words(question)
-    slots = _best_slots(question, spoken, scene) if scene.slots and len(spoken) <= _MAX_WORDS else []
+    asked = set(terms(question))
+    subjects = dict(_subjects(spoken, scene)) if scene.slots and len(spoken) <= _MAX_WORDS else {}
+    slots = _best_slots(question, asked, subjects, scene)
     answers = [span for slot in slots for span in _values(scene, slot, intent)]
+    if intent.cues >= {"date", "past"}:  # When a value changed is in the episode that told of it.
+        answers = [span for span in answers if find_times(span.value, intent.now)]
+    is_vacant = not slots and _asks_for_slot(question, asked, subjects, scene)
     wanted = [(scene.subjects.me, relation) for relation in intent.constraints]
     background = [
         span for slot in wanted if slot in scene.slots and slot not in slots for span in scene.held(slot, None)[-3:]
     ]
-    return Routing(answers, background, "before" in intent.cues or bool(intent.periods))
+    return Routing(answers, background, "before" in intent.cues or bool(intent.periods), is_vacant)
 
 
 def successors(candidates: Sequence[Candidate], scene: Scene) -> dict[Span, float]:
@@ -65,9 +76,19 @@ def overlapping(intent: Intent, scene: Scene) -> list[Span]:
     return sorted((span for span in shared if shared[span]), key=lambda span: (-shared[span], span.end is not None))
 
 
-def _best_slots(question: str, spoken: list[str], scene: Scene) -> list[Slot]:
-    asked = set(terms(question))
-    subjects = dict(_subjects(spoken, scene))
+def _asks_for_slot(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> bool:
+    if not subjects or len(asked - _neutral()) > _VACANT_TERMS:
+        return False
+    for relation in scene.relations:
+        named, is_way = _relation_terms(relation, question, asked)
+        if named is not None and (is_way or relation.kin):
+            rest = asked - named - _neutral()
+            if not rest or (is_way and rest in subjects.values()):
+                return True
+    return False
+
+
+def _best_slots(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> list[Slot]:
     found: defaultdict[tuple[bool, bool], list[Slot]] = defaultdict(list)
     for slot, spans in scene.slots.items():
         if slot[0] not in subjects:
