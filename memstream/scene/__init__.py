@@ -1,0 +1,1 @@
+"""Scene memory: relations, and slots folded from facts."""
