@@ -46,8 +46,11 @@ def _record(entry: Entry, rows: Sequence[Episode | Assertion]) -> MessageRecord 
             )
             for row in episodes
         ),
-        facts=tuple(
-            FactRecord(id=row.memory_id, episode_id=row.episode_id, leans_on=row.leans_on, **asdict(row.claim))
-            for row in facts
-        ),
+        facts=tuple(map(_fact, facts)),
     )
+
+
+def _fact(row: Assertion) -> FactRecord:
+    # The claim's own `leans_on` is a place in a window that is gone. The row's holds the anchors.
+    own = {"id": row.memory_id, "episode_id": row.episode_id, "leans_on": row.leans_on}
+    return FactRecord.model_validate(asdict(row.claim) | own)

@@ -46,10 +46,13 @@ class Subjects:
 
     def resolve(self, subject: str, moment: datetime | None = None) -> str:
         """The name that the scene uses for a subject that was spoken of at `moment`, or is now."""
-        owner, possessive, thing = subject.replace("’", "'").rpartition(_POSSESSIVE)
-        if not possessive:
-            return self._name(subject)
-        owner, relation = self.resolve(owner, moment), self._relations.canonical(thing)
+        owner, *things = subject.replace("’", "'").split(_POSSESSIVE)
+        resolved = self._name(owner if things else subject)
+        for thing in things:
+            resolved = self._relative(resolved, self._relations.canonical(thing), moment)
+        return resolved
+
+    def _relative(self, owner: str, relation: str, moment: datetime | None) -> str:
         spans = self._kin.get((owner, relation), [])
         then = held_at(spans, moment, many=self._relations.get(relation).many) if moment else []
         candidates = then or (spans if moment else [span for span in spans if span.end is None])

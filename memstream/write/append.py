@@ -8,9 +8,8 @@ from memstream.rows import Borrowed, Entry, Origin, Usage, anchor, entry_id, usa
 from memstream.scene.claims import Claim
 from memstream.scene.relations import Relations
 from memstream.validation import localise
-from memstream.write.compose import episode_row, episodes_of, fact_row, facts_of
+from memstream.write.compose import episode_row, episodes_of, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft, thread_key
-from memstream.write.restate import restate_whole
 from memstream.write.window import window_of
 
 _ORIGIN_FIELDS = {"role", "name", "timezone", "session_id", "agent_id", "metadata"}
@@ -59,7 +58,7 @@ def restore_record(draft: Draft, seq: int, event: RestoreEvent) -> None:
     episodes = []
     for item in record.episodes:
         borrowed = Borrowed(**item.borrowed.model_dump()) if item.borrowed else None
-        statement = replace(restate_whole(origin, item.text), borrowed=borrowed)
+        statement = replace(statement_of(origin, item.text), borrowed=borrowed)
         episodes.append(replace(episode_row(draft.scope, seq, origin, item.part, statement), memory_id=item.id))
     draft.place(episodes)
     for index, fact in enumerate(record.facts):

@@ -11,7 +11,7 @@ from memstream.rows import Assertion, Episode, Origin, digest
 from memstream.scene.claims import Claim
 from memstream.scene.relations import Relations
 from memstream.write.extract import extract
-from memstream.write.restate import Statement, restate, verbatim
+from memstream.write.restate import Statement, restate, restate_whole, verbatim
 from memstream.write.window import Turn
 
 _log = logging.getLogger(__name__)
@@ -25,6 +25,15 @@ def episodes_of(scope: str, seq: int, origin: Origin, text: str, window: Sequenc
         _fall_back(error)
         statements = verbatim(text)
     return [episode_row(scope, seq, origin, part, statement) for part, statement in enumerate(statements)]
+
+
+def statement_of(origin: Origin, text: str) -> Statement:
+    """A correction or a restored episode, in one piece."""
+    try:
+        return restate_whole(origin, text)
+    except Exception as error:  # noqa: BLE001
+        _fall_back(error)
+        return Statement(tuple(sentence for passage in verbatim(text) for sentence in passage.sentences))
 
 
 def facts_of(scope: str, episodes: Sequence[Episode], window: Sequence[Turn], relations: Relations) -> list[Assertion]:

@@ -6,18 +6,23 @@ from dataclasses import replace
 
 from memstream.backends.ports import UserMemory
 from memstream.events import EraseEvent, UpdateEvent
-from memstream.rows import Assertion, Episode, Head, Tombstone, anchor
+from memstream.portable import MAX_EPISODE_CHARS
+from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor
+from memstream.scene.claims import Claim
+from memstream.scene.fold import Scene
 from memstream.scene.relations import Relations
-from memstream.write.compose import episode_row, fact_row, facts_of
+from memstream.write.compose import episode_row, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft
-from memstream.write.restate import Statement, as_said, restate_whole
+from memstream.write.restate import Statement, as_said
+from memstream.write.window import Turn
 
 
-def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory) -> None:
+def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory, relations: Relations) -> None:
     if event.target == "everything":
         draft.tombstone, draft.head = Tombstone(seq, None), Head()
         return
-    tombstone = _bury(draft, seq, {anchor(event.target, item) for item in event.ids}, store)
+    ids = _with_spellings(event.ids, event, seq, store, relations) if event.target == "memory" else event.ids
+    tombstone = _bury(draft, seq, {anchor(event.target, item) for item in ids}, store)
     if draft.head.speakers:
         rows = [*store.scan(draft.scope, "episode"), *draft.rows.values()]
         left = {
@@ -27,72 +32,127 @@ def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory) -> None:
 
 
 def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relations: Relations) -> None:
-    target = anchor("memory", event.memory_id)
+    ids = _with_spellings([event.memory_id], event, seq, store, relations)
+    buried = {anchor("memory", memory_id) for memory_id in ids}
     rows = [
         row
-        for row in store.anchored(draft.scope, [target])
-        if isinstance(row, Episode | Assertion) and row.memory_id == event.memory_id
+        for row in store.anchored(draft.scope, buried)
+        if isinstance(row, Episode | Assertion) and row.memory_id in ids
     ]
     earlier = sorted((row for row in rows if row.seq < seq), key=lambda row: (row.origin.said_at, row.seq))
     if not earlier:
         if not rows:  # Else a commit that was cut short has done all but write the head.
             draft.refuse(seq, "erased", "the memory was gone before the update reached it")
         return
-    latest, buried = earlier[-1], {target}
+    latest = earlier[-1]
     text = event.text.strip().removeprefix(f"{latest.origin.speaker}: ")
     if isinstance(latest, Episode):
-        episode = _version(draft, seq, latest, restate_whole(latest.origin, as_said(text, latest)))
-        draft.add(episode, *facts_of(draft.scope, [episode], [], relations))
+        _correct_episode(draft, seq, latest, text, relations)
     else:
         facts = [row for row in earlier if isinstance(row, Assertion)]
-        buried |= _correct_fact(draft, seq, facts, text, store, relations)
+        corrected, reworded = _correct_fact(draft.scope, seq, facts, text, store, relations)
+        if any(len(new.said) > MAX_EPISODE_CHARS for new in reworded.values()):
+            draft.refuse(seq, "failed", f"text: it would take an episode past {MAX_EPISODE_CHARS:,} characters")
+            return
+        draft.add(*corrected, *reworded.values())
+        buried |= {anchor("row", row_id) for row_id in reworded}
     _bury(draft, seq, buried, store)
 
 
+def _with_spellings(
+    ids: Sequence[str], event: EraseEvent | UpdateEvent, seq: int, store: UserMemory, relations: Relations
+) -> list[str]:
+    """A fact is shown under one id, but its support has more if the subject or the value was put in other words."""
+    facts = [row for row in store.scan(event.scope.key, "fact") if isinstance(row, Assertion) and row.seq < seq]
+    named = set(ids)
+    if not any(fact.memory_id in named for fact in facts):
+        return list(ids)
+    shown_as_one = ({fact.memory_id for fact in span.support} for span in Scene(facts, relations, event.user_id).spans)
+    return sorted(named.union(*(group for group in shown_as_one if group & named)))
+
+
+def _correct_episode(draft: Draft, seq: int, old: Episode, text: str, relations: Relations) -> None:
+    """An answer keeps its question if the new text still quotes that."""
+    statement = statement_of(old.origin, as_said(text, old).strip() or text)
+    window = []
+    if (borrowed := old.borrowed) and text.startswith(f'(asked "{borrowed.text}") '):
+        asker: Role = "assistant" if old.origin.role == "user" else "user"
+        statement = replace(statement, borrowed=borrowed)
+        window = [Turn(asker, asker, (borrowed.text,), borrowed.message_id, borrowed.anchors)]
+    episode = _version(draft.scope, seq, old, statement)
+    draft.add(episode, *facts_of(draft.scope, [episode], window, relations))
+
+
 def _correct_fact(
-    draft: Draft, seq: int, facts: Sequence[Assertion], text: str, store: UserMemory, relations: Relations
-) -> set[str]:
-    """The text is a statement, or else the bare value. The episodes that stated the old value get the new one.
-
-    Returns the anchors of the episodes' old versions.
-    """
-    latest = facts[-1]
-    spoken = episode_row(draft.scope, seq, latest.origin, 0, restate_whole(latest.origin, text))
-    claims = [fact.claim for fact in facts_of(draft.scope, [spoken], [], relations) if fact.claim.value]
-    claims.sort(key=lambda claim: (claim.relation != latest.claim.relation, claim.tense == "past", not claim.affirmed))
-    shown = re.fullmatch(
-        rf".*\b{re.escape(latest.claim.relation)}: (.+?)( \(since [^()]*\)| \[superseded[^\]]*\])?", text
-    )
-    stated = claims[0] if claims and not shown else None
-    value = stated.value if stated else shown[1] if shown else text
-    is_denial = stated is not None and not stated.affirmed
+    scope: str, seq: int, facts: Sequence[Assertion], text: str, store: UserMemory, relations: Relations
+) -> tuple[list[Assertion], dict[str, Episode]]:
+    """The facts' new versions, and those of the episodes that stated them, by the ids of their old rows."""
+    old = facts[-1].claim
+    value, statement = _read_correction(scope, facts[-1], text, relations)
+    corrected = []
     for fact in facts:
-        claim = replace(fact.claim, value=value, affirmed=fact.claim.affirmed and not is_denial)
-        row = fact_row(draft.scope, seq, fact.origin, fact.index, claim, fact.episode_id, fact.leans_on)
-        draft.add(replace(row, memory_id=fact.memory_id))
+        claim = replace(statement, valid_from=fact.claim.valid_from) if statement else replace(fact.claim, value=value)
+        row = fact_row(scope, seq, fact.origin, fact.index, claim, fact.episode_id, fact.leans_on)
+        corrected.append(replace(row, memory_id=fact.memory_id))
 
-    old_value = re.compile(rf"(?<!\w){re.escape(latest.claim.value)}(?!\w)", re.IGNORECASE)
-    stated_in = {fact.episode_id for fact in facts}
-    buried = set()
-    for episode in store.anchored(draft.scope, [anchor("memory", memory_id) for memory_id in stated_in]):
-        if isinstance(episode, Episode) and episode.memory_id in stated_in and episode.seq < seq and latest.claim.value:
-            said = text if is_denial else old_value.sub(lambda _: value, episode.said)
-            draft.add(
-                _version(draft, seq, episode, replace(restate_whole(episode.origin, said), borrowed=episode.borrowed))
-            )
-            buried.add(anchor("row", episode.id))
-    return buried
+    stated_in = {fact.episode_id: fact.claim for fact in facts}
+    whole = text if statement else f"{old.relation}: {value}"
+    reworded = {}
+    for episode in store.anchored(scope, [anchor("memory", memory_id) for memory_id in stated_in]):
+        if isinstance(episode, Episode) and episode.memory_id in stated_in and episode.seq < seq:
+            new = _reword(scope, episode, stated_in[episode.memory_id], None if statement else value, whole, relations)
+            reworded[episode.id] = _version(scope, seq, episode, new)
+    return corrected, reworded
+
+
+def _read_correction(scope: str, fact: Assertion, text: str, relations: Relations) -> tuple[str, Claim | None]:
+    """The new value, and the new claim if more than the value changes.
+
+    The text is the fact as it is shown, or a statement, or else the bare value.
+    """
+    old = fact.claim
+    as_shown = rf".*\b{re.escape(old.relation)}: (.+?)( \(said [^()]*\)| \[superseded[^\]]*\])?"
+    if shown := re.fullmatch(as_shown, text):
+        return shown[1], None
+    spoken = episode_row(scope, fact.seq, fact.origin, 0, statement_of(fact.origin, text))
+    claims = [row.claim for row in facts_of(scope, [spoken], [], relations)]
+    if not claims:
+        return text, None
+    new = min(claims, key=lambda claim: (claim.relation != old.relation, claim.tense == "past", not claim.affirmed))
+    if new.relation != old.relation:
+        return new.value, new
+    new = replace(new, subject=old.subject, value=new.value or old.value)
+    return new.value, None if new.affirmed and new.tense == "present" else new
+
+
+def _reword(scope: str, episode: Episode, old: Claim, value: str | None, whole: str, relations: Relations) -> Statement:
+    """Puts `value` in the sentences that made the claim, or `whole` in their place. The others stay as they are."""
+    old_value = re.compile(rf"(?<!\w){re.escape(old.value)}(?!\w)", re.IGNORECASE)
+    said = [sentence.said for sentence in episode.sentences]
+    borrowed = episode.borrowed
+    claiming = {
+        fact.claim.sentence
+        for fact in facts_of(scope, [episode], [], relations)
+        if (fact.claim.subject, fact.claim.relation, fact.claim.value) == (old.subject, old.relation, old.value)
+    } or {at for at, sentence in enumerate(said) if old.value and old_value.search(sentence)}
+    if not claiming and borrowed and old_value.search(borrowed.text):  # "Do you live in Lisbon?" "Yes."
+        claiming, borrowed = {0}, None
+    for at in claiming:
+        changed, count = old_value.subn(lambda _: value or "", said[at])
+        said[at] = changed if value and old.value and count else f"{whole} "
+    text = "".join(said) if claiming else f"{episode.said} {whole}"
+    return replace(statement_of(episode.origin, text), borrowed=borrowed)
 
 
 def _bury(draft: Draft, seq: int, anchors: set[str], store: UserMemory) -> Tombstone:
     """An episode that only borrowed from what is erased lives on, without the borrowed words."""
     for row in store.anchored(draft.scope, anchors):
         if isinstance(row, Episode) and row.seq < seq and anchors.isdisjoint(row.own_anchors):
-            draft.add(_version(draft, seq, row, Statement(row.sentences, row.names, row.periods)))
+            draft.add(_version(draft.scope, seq, row, Statement(row.sentences, row.names, row.periods)))
     draft.tombstone = Tombstone(seq, frozenset(anchors))
     return draft.tombstone
 
 
-def _version(draft: Draft, seq: int, old: Episode, statement: Statement) -> Episode:
-    new = episode_row(draft.scope, seq, old.origin, old.part, statement)
+def _version(scope: str, seq: int, old: Episode, statement: Statement) -> Episode:
+    new = episode_row(scope, seq, old.origin, old.part, statement)
     return replace(new, memory_id=old.memory_id, thread=old.thread, turn=old.turn)

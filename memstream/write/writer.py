@@ -106,7 +106,7 @@ class Writer:
             case UpdateEvent():
                 revise.update(draft, seq, event, self._store, self._relations)
             case EraseEvent():
-                revise.erase(draft, seq, event, self._store)
+                revise.erase(draft, seq, event, self._store, self._relations)
 
     def _evict_episodes(self, draft: Draft) -> int:
         capacity = self._settings.capacity

@@ -12,7 +12,8 @@ import pytest
 from memstream.backends.index import Probe
 from memstream.events import EVENTS, UseEvent
 from memstream.filters import Filters, selection_of
-from memstream.rows import HEAD_ID, Entry, Usage, anchor
+from memstream.rows import HEAD_ID, Assertion, Entry, Tombstone, Usage, anchor
+from memstream.scene.claims import Claim
 from tests.doubles import START, HashingEmbedder, change, episode, minute, turn
 
 
@@ -26,6 +27,28 @@ def probe(text, terms=(), **fields):
 
 def ids(rows):
     return [row.id for row in rows]
+
+
+def fact(seq, value, **origin):
+    """Row `f<seq>`, stated by the episode of that `seq`."""
+    source, claim = episode(seq, value, **origin), Claim(subject="user", relation="location", value=value)
+    return Assertion(
+        id=f"f{seq}", seq=seq, memory_id=value, origin=source.origin, claim=claim, index=0, episode_id=source.memory_id
+    )
+
+
+def erasure(scope, seq, anchors, rows=()):
+    return replace(change(scope, rows, seq=seq), tombstone=Tombstone(seq, anchors and frozenset(anchors)))
+
+
+def visible(store, scope):
+    """The ids of the episodes and facts up to `seq` 9, on which every way of reading must agree."""
+    scanned = sorted(ids(store.scan(scope.key, "episode") + store.scan(scope.key, "fact")))
+    searched = [*store.search(scope.key, probe("bees", ["bee"])).episodes, *store.overview(scope.key).facts]
+    anchored = store.anchored(scope.key, [anchor("message", f"m{n}") for n in range(10)])
+    looked_up = store.lookup({scope.key: [f"{kind}{n}" for kind in "ef" for n in range(10)]})[scope.key]
+    assert sorted(ids(searched)) == sorted(ids(anchored)) == sorted(looked_up) == scanned
+    return scanned
 
 
 class TurnLogContract(ABC):
@@ -176,3 +199,49 @@ class UserMemoryContract:
         store.commit([change(scope, rows)])
         asked = probe("bees", ["bee"], selection=selection_of(Filters(**filters)), depth=4)
         assert set(ids(store.search(scope.key, asked).episodes)) == expected
+
+    def test_the_overview_follows_the_facts(self, store, scope):
+        first, second = fact(1, "Lisbon"), fact(2, "Porto")
+        store.commit([change(scope, [first])])
+        assert store.overview(scope.key).facts == (first,)
+        store.commit([change(scope, [second])])
+        assert store.overview(scope.key).facts == (first, second)
+        store.commit([change(scope, [], seq=3, dropped=["f1"])])
+        assert store.overview(scope.key).facts == (second,)
+
+    @pytest.mark.parametrize(
+        ("anchors", "left"),
+        [
+            (None, []),
+            ([anchor("session", "*")], ["e2", "f2"]),
+            ([anchor("message", "m2"), anchor("row", "e1")], ["f1"]),
+            ([anchor("agent", "*")], ["e1", "e2", "f1", "f2"]),
+        ],
+    )
+    def test_a_tombstone_hides_what_it_covers_in_its_own_scope(self, store, scope, anchors, left):
+        rows = [build(n, "bees", session_id=chat) for n, chat in [(1, "*"), (2, "s")] for build in (episode, fact)]
+        store.commit([change(owner, rows) for owner in (scope, *neighbours(scope))])
+        assert visible(store, scope) == ["e1", "e2", "f1", "f2"]
+        store.commit([erasure(scope, 3, anchors)])
+        assert visible(store, scope) == left
+        assert [visible(store, owner) for owner in neighbours(scope)] == [["e1", "e2", "f1", "f2"]] * 2
+
+    @pytest.mark.parametrize("anchors", [None, [anchor("session", "s")]])
+    def test_rows_at_or_after_a_tombstone_survive_it_and_its_repeat(self, store, scope, anchors):
+        old, own, later = (episode(n, "bees", session_id="s") for n in (1, 2, 3))
+        erased = erasure(scope, 2, anchors, [own])
+        for written in (change(scope, [old]), erased, change(scope, [later]), erased):
+            store.commit([written])
+        assert visible(store, scope) == ["e2", "e3"]
+
+    def test_a_new_version_survives_under_the_id_of_an_erased_row(self, store, scope):
+        version = replace(episode(1, "goats"), seq=2)
+        store.commit([change(scope, [episode(1, "bees")])])
+        store.commit([erasure(scope, 2, [anchor("row", "e1")], [version])])
+        assert store.scan(scope.key, "episode") == [version]
+
+    @pytest.mark.parametrize("anchors", [None, [anchor("message", "m1")]])
+    def test_a_late_commit_from_a_paused_writer_stays_invisible(self, store, scope, anchors):
+        store.commit([erasure(scope, 2, anchors)])
+        store.commit([change(scope, [episode(1, "bees"), fact(1, "Lisbon")], speakers=("Ada",))])
+        assert (visible(store, scope), store.overview(scope.key).speakers) == ([], ())
