@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: demo test lint format test-install constraints
+.PHONY: demo test lint schemas format test-install constraints
 
 demo: $(READY)
 	$(BIN)/memstream demo
@@ -16,6 +16,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict memstream
 	$(BIN)/lint-imports
+
+schemas: $(READY)
+	$(BIN)/python -m memstream.schemas schemas
 
 format: $(READY)
 	$(BIN)/ruff check --fix .

@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from memstream.errors import (
+    AccessDeniedError,
     InvalidInputError,
     LimitExceededError,
     MemstreamError,
     NotFoundError,
     OverloadedError,
+    RateLimitedError,
     StoreMismatchError,
     UnavailableError,
 )
@@ -16,14 +18,18 @@ from memstream.records import Answer, Context, Fact, Hit, Page, Receipt, Results
 from memstream.scene.turtle import to_turtle
 
 if TYPE_CHECKING:
-    from memstream.asynchronous import AsyncMemory
+    from memstream.asynchronous import AsyncClient, AsyncMemory
+    from memstream.client import Client
     from memstream.filters import Filters
     from memstream.memory import Memory
     from memstream.settings import Settings
 
 __all__ = [
+    "AccessDeniedError",
     "Answer",
+    "AsyncClient",
     "AsyncMemory",
+    "Client",
     "Context",
     "Fact",
     "Filters",
@@ -35,6 +41,7 @@ __all__ = [
     "NotFoundError",
     "OverloadedError",
     "Page",
+    "RateLimitedError",
     "Receipt",
     "Results",
     "Settings",
@@ -44,7 +51,14 @@ __all__ = [
 ]
 
 # These load on first use, so that `import memstream` pulls in neither pydantic nor the model runtime.
-_LAZY = {"AsyncMemory": "asynchronous", "Filters": "filters", "Memory": "memory", "Settings": "settings"}
+_LAZY = {
+    "AsyncClient": "asynchronous",
+    "Client": "client",
+    "AsyncMemory": "asynchronous",
+    "Filters": "filters",
+    "Memory": "memory",
+    "Settings": "settings",
+}
 
 
 def __getattr__(name: str) -> Any:

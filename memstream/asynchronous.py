@@ -97,3 +97,12 @@ class AsyncMemory(AsyncInterface):
         from memstream.memory import Memory
 
         super().__init__(Memory(path, tenant=tenant, settings=settings))
+
+
+class AsyncClient(AsyncInterface):
+    """`Client` for asyncio."""
+
+    def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 30.0, retries: int = 4) -> None:
+        from memstream.client import Client
+
+        super().__init__(Client(url, api_key=api_key, timeout=timeout, retries=retries))

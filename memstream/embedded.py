@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
+import weakref
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from memstream import metrics
 from memstream.backends.sqlite.database import Database
 from memstream.backends.sqlite.log import SqliteLog
 from memstream.backends.sqlite.memory import SqliteMemory
@@ -42,6 +44,8 @@ class Embedded:
             raise
         self.log = SqliteLog(self.database, settings.max_pending)
         self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
+        cache = weakref.ref(self.store.cache)
+        metrics.CACHE_BYTES.set_function(lambda: getattr(cache(), "nbytes", 0))
         reader = Reader(self.store, embedder, ranker, relations)
         self.engine = Engine(self.log, self.store, reader, settings)
         self.failure: str | None = None
@@ -56,6 +60,13 @@ class Embedded:
 
     def wake(self) -> None:
         self._work.set()
+
+    def health(self) -> dict[str, str | None]:
+        try:
+            self.log.barrier(None)
+        except UnavailableError as error:
+            return {"store": str(error), "writer": str(error)}
+        return {"store": None, "writer": self.failure}
 
     def wait_until(self, done: Callable[[], bool], timeout: float | None) -> bool:
         """False if the time runs out, or if the writer tries and fails; `failure` then says why."""

@@ -31,3 +31,11 @@ class OverloadedError(UnavailableError):
     def __init__(self, message: str, retry_after: float = 1.0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class RateLimitedError(OverloadedError):
+    """The tenant is past its rate or its quota, until `retry_after` seconds from now."""
+
+
+class AccessDeniedError(MemstreamError):
+    """The server wants another API key: this one is missing, revoked, or lacks the scope."""

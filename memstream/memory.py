@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -12,12 +11,11 @@ from memstream.calls import Call
 from memstream.embedded import Embedded
 from memstream.errors import InvalidInputError, UnavailableError
 from memstream.interface import Interface, Result
+from memstream.profile import current, is_written, with_cause
 from memstream.records import Receipt
 from memstream.requests import ChangeRequest, FlushRequest, StatusRequest, UserRequest
 from memstream.settings import Settings
 from memstream.validation import KEYWORDS, Id, validate
-
-_HELD_UP = "not written yet: "
 
 
 class _Opening(BaseModel):
@@ -47,7 +45,7 @@ class Memory(Interface):
     def _call(self, call: Call[Any, Result], request: Any) -> Result:
         embedded = self._open()
         if isinstance(request, StatusRequest):
-            request.receipt = _with_cause(request.receipt, None)
+            request.receipt = with_cause(request.receipt, None)
         result: Result = getattr(embedded.engine, call.name)(self._tenant, request)
         if isinstance(request, ChangeRequest) and isinstance(result, Receipt):
             embedded.wake()
@@ -56,15 +54,9 @@ class Memory(Interface):
         return result
 
     def _settle(self, embedded: Embedded, receipt: Receipt, timeout: float | None) -> Receipt:
-        def read(receipt: Receipt) -> Receipt:
-            return embedded.engine.status(self._tenant, StatusRequest(user_id=receipt.user_id, receipt=receipt))
-
-        # A user's events are applied in order, so the last one speaks for all.
-        last = replace(receipt, messages=tuple(item for item in receipt.messages if item.token)[-1:])
-        embedded.wait_until(
-            lambda: not read(last).pending, embedded.engine.settings.timeout if timeout is None else timeout
-        )
-        return _with_cause(read(receipt), embedded.failure)
+        seconds = embedded.engine.settings.timeout if timeout is None else timeout
+        embedded.wait_until(lambda: is_written(embedded, self._tenant, receipt), seconds)
+        return current(embedded, self._tenant, receipt)
 
     def _export(self, request: UserRequest) -> Iterator[dict[str, Any]]:
         return self._open().engine.export(self._tenant, request)
@@ -89,13 +81,3 @@ def _folder(path: str | os.PathLike[str]) -> Path:
     except (RuntimeError, OSError):
         raise InvalidInputError("path: the home or working directory that it starts from does not exist") from None
     raise InvalidInputError("path: must be the path of a folder")
-
-
-def _with_cause(receipt: Receipt, failure: str | None) -> Receipt:
-    """Says why pending messages are held up, in place of an earlier cause and after any note of a repair."""
-    items = list(receipt.messages)
-    for at, item in enumerate(items):
-        if item.status == "pending":
-            note = (item.reason or "").partition(_HELD_UP)[0].removesuffix("; ")
-            items[at] = replace(item, reason="; ".join(filter(None, [note, failure and _HELD_UP + failure])) or None)
-    return replace(receipt, messages=tuple(items))

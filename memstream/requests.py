@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from memstream.filters import Filters
 from memstream.portable import ExportRecord
@@ -54,7 +55,7 @@ class Message(BaseModel):
     id: MessageId | None = None
     name: Annotated[Id | None, BeforeValidator(lambda name: None if name == "" else name)] = None
     timestamp: Moment | None = None
-    repaired: bool = Field(False, exclude=True, json_schema_extra={"readOnly": True})
+    repaired: SkipJsonSchema[bool] = False  # A client repairs before it sends, and says so here.
 
     @model_validator(mode="before")
     @classmethod
@@ -70,7 +71,8 @@ class Message(BaseModel):
         content = value.get("content")
         parts = content if isinstance(content, list | tuple) else [content]
         texts = [part.get("text") if isinstance(part, Mapping) else part for part in parts]
-        return {**value, "repaired": any(isinstance(text, str) and repair_text(text) != text for text in texts)}
+        is_broken = any(isinstance(text, str) and repair_text(text) != text for text in texts)
+        return {**value, "repaired": is_broken or value.get("repaired") is True}
 
     @property
     def text(self) -> str:

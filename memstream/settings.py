@@ -1,12 +1,21 @@
 """Settings, from keywords or from `MEMSTREAM_*` environment variables."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from pydantic import Field, FilePath, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FilePath, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from memstream.errors import InvalidInputError
 from memstream.validation import explain
+
+
+class TenantLimits(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    requests_per_second: PositiveFloat | None = None
+    messages_per_second: PositiveFloat | None = None
+    messages_per_day: NonNegativeInt | None = None
 
 
 class Settings(BaseSettings):
@@ -34,6 +43,18 @@ class Settings(BaseSettings):
     max_query_chars: PositiveInt = Field(20_000, description="The longest query.")
     max_metadata_bytes: PositiveInt = Field(4_096, description="The largest `metadata`, as JSON.")
     max_pending: PositiveInt = Field(100_000, description="The most events that wait in the embedded log.")
+
+    keys_file: Path | None = Field(None, description="The server's keys, in place of `keys.json` in the store.")
+    requests_per_second: PositiveFloat = Field(1_000, description="Each tenant's rate of requests.")
+    messages_per_second: PositiveFloat = Field(5_000, description="Each tenant's rate of messages.")
+    messages_per_day: NonNegativeInt = Field(10_000_000, description="Each tenant's quota, for a UTC day.")
+    tenant_limits: dict[str, TenantLimits] = Field({}, description="Other values of those three, by tenant.")
+    max_body_bytes: PositiveInt = Field(16 << 20, description="The largest request body.")
+    max_queries_in_flight: PositiveInt = Field(128, description="The most reads that run or wait.")
+    max_changes_in_flight: PositiveInt = Field(256, description="The most changes that run or wait.")
+    max_bulk_in_flight: PositiveInt = Field(8, description="The most exports, and bodies over 64 KiB, at once.")
+    query_threads: PositiveInt = Field(3, description="The server's threads for reads; as many serve changes.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="`info` logs each request.")
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -30,6 +30,8 @@ COMMANDS = {
     "export": ("memstream.cli.backup:export", "Write a user's memory as JSONL."),
     "restore": ("memstream.cli.backup:restore", "Read an export back."),
     "reembed": ("memstream.cli.reembed:reembed", "Move a store to another embedder."),
+    "serve": ("memstream.cli.serve:serve", "Serve a store as REST."),
+    "keys": ("memstream.cli.serve:keys", "Create, list and revoke API keys."),
     "eval": ("memstream.cli.evaluate:evaluate", "Measure recall on a benchmark."),
     "fit": ("memstream.cli.evaluate:fit", "Fit the selector's weights."),
     "bench": ("memstream.cli.bench:bench", "Measure speed and memory use on this machine."),

@@ -10,6 +10,7 @@ from memstream.errors import LimitExceededError, OverloadedError
 from memstream.events import Event, encode
 from memstream.rows import Scope
 
+_LIVE_EVENTS = 16
 _BATCH_CHARS = 32_000
 
 
@@ -24,10 +25,8 @@ class SqliteLog:
             raise LimitExceededError(f"{len(events):,} events at once are past the limit max_pending")
         encoded = [(event.scope.key, encode(event)) for event in events]
         with self._database.write() as sql:
-            # An erasure is never refused for load.
-            is_bulk = any(event.type in ("turn", "restore") for event in events)
-            if is_bulk and len(events) + sql.execute("SELECT count(*) FROM turn_log").fetchone()[0] > self._max_pending:
-                raise OverloadedError(f"the log would pass max_pending, {self._max_pending} waiting events")
+            if any(event.type in ("turn", "restore") for event in events):  # An erasure is never refused for load.
+                self._require_room(len(events), sql.execute("SELECT count(*) FROM turn_log").fetchone()[0])
             insert = "INSERT INTO turn_log (scope, slot) VALUES (?, ?)"
             return [sql.execute(insert, (scope, vault.put(sql, payload))).lastrowid or 0 for scope, payload in encoded]
 
@@ -72,6 +71,11 @@ class SqliteLog:
         with self._database.write(durable=False) as sql:
             for delivery in deliveries:
                 vault.wipe(sql, sql.execute("DELETE FROM turn_log WHERE seq = ? RETURNING slot", (delivery.seq,)))
+
+    def _require_room(self, count: int, waiting: int) -> None:
+        """Imports are refused once the log is half full, which keeps the other half for live chats."""
+        if waiting + count > self._max_pending or (count > _LIVE_EVENTS and waiting > self._max_pending // 2):
+            raise OverloadedError(f"{waiting:,} events wait to be written, and max_pending is {self._max_pending:,}")
 
 
 def wipe_before(sql: sqlite3.Connection, scope: str, seq: int) -> None:
