@@ -6,17 +6,22 @@ from memstream.language.dates import day_label, find_times
 from memstream.recall.hits import episode_hit
 from memstream.recall.pack import best_sentence
 from memstream.recall.plan import Intent
+from memstream.recall.route import looking_back, verdict
 from memstream.rows import Episode
 from memstream.scene.fold import Scene
 from memstream.scene.spans import Span
 from memstream.validation import localise
 
 NO_ANSWER = "I don't have that in memory."
+_VERDICTS = {True: "Yes", False: "No", None: "Not that I know of"}
 
 
 def from_slots(spans: Sequence[Span], intent: Intent, scene: Scene) -> str:
     """An ended value answers only a question about the past; to any other, it is marked."""
-    first = spans[0]
+    first, intent = spans[0], looking_back(intent)
+    if decided := verdict(intent, scene):
+        until = f" (until {day_label(first.end)})" if first.end else ""
+        return f"{_VERDICTS[decided.holds]}: {first.value}{until}"
     looks_back = bool(intent.periods) or not intent.cues.isdisjoint({"before", "after"})
     alike = [span for span in spans if (span.relation, span.end is None) == (first.relation, first.end is None)]
     values = ", ".join(

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -14,12 +14,13 @@ from memstream.language.tokens import fold, stem, terms, words
 from memstream.recall.plan import Intent
 from memstream.recall.select import Candidate
 from memstream.scene.fold import Scene, Slot
-from memstream.scene.relations import Relation
+from memstream.scene.relations import LISTED_ONLY, Relation
 from memstream.scene.spans import Span
 
 _LEADERS = 3
 _VACANT_TERMS = 3
 _MAX_WORDS = 24
+_MAX_VALUE_WORDS = 3
 _POSSESSIVE = re.compile(r"'s\b")
 
 
@@ -36,21 +37,87 @@ class Routing:
     is_vacant: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """The answer to a yes/no question, and the values that show it. `holds` is None where a no is not certain."""
+
+    holds: bool | None
+    spans: list[Span]
+
+
 def route(intent: Intent, scene: Scene) -> Routing:
+    intent = looking_back(intent)
     question = _POSSESSIVE.sub("", fold(intent.undated))
     spoken = words(question)
     asked = set(terms(question))
     subjects = dict(_subjects(spoken, scene)) if scene.slots and len(spoken) <= _MAX_WORDS else {}
     slots = _best_slots(question, asked, subjects, scene)
     answers = [span for slot in slots for span in _values(scene, slot, intent)]
+    answers = _of_kind(answers if slots else _stand_ins(question, asked, subjects, scene), asked)
+    if decided := verdict(intent, scene):
+        answers = decided.spans
     if intent.cues >= {"date", "past"}:  # When a value changed is in the episode that told of it.
         answers = [span for span in answers if find_times(span.value, intent.now)]
-    is_vacant = not slots and _asks_for_slot(question, asked, subjects, scene)
+    is_vacant = not slots and not answers and _asks_for_slot(question, asked, subjects, scene)
     wanted = [(scene.subjects.me, relation) for relation in intent.constraints]
     background = [
         span for slot in wanted if slot in scene.slots and slot not in slots for span in scene.held(slot, None)[-3:]
     ]
     return Routing(answers, background, "before" in intent.cues or bool(intent.periods), is_vacant)
+
+
+def looking_back(intent: Intent) -> Intent:
+    """The intent, with the cue "before" if it asks for the last value but one."""
+    is_backward = re.search(table("asking")["backward"], _POSSESSIVE.sub("", fold(intent.undated)))
+    return replace(intent, cues=intent.cues | {"before"}) if is_backward else intent
+
+
+def verdict(intent: Intent, scene: Scene) -> Verdict | None:
+    """None unless the question is of a subject, a relation and a value, and nothing else."""
+    found = re.match(table("asking")["polar"], _POSSESSIVE.sub("", fold(intent.undated)))
+    if not found or not intent.cues.isdisjoint({"before", "after"}):
+        return None
+    spoken = [word for word in words(found[2]) if word not in word_set("asking", "padding")]
+    for slot, value in _proposed(spoken, scene) if len(spoken) <= _MAX_WORDS else ():
+        asked, spans = set(map(stem, value)), scene.slots[slot]
+        named = [span for span in spans if asked <= set(map(stem, words(span.value)))]
+        if intent.periods:
+            held = _values(scene, slot, intent)
+        else:
+            held = spans[::-1] if found[1] in ("did", "was", "were") else scene.held(slot, None)
+        if agreeing := [span for span in held if span in named]:
+            return Verdict(True, agreeing[:1])
+        many = scene.relations.get(slot[1]).many
+        if named:
+            return Verdict(False, named[-1:] if many or not held else held[:1])
+        heard = {term for span in spans for term in terms(span.value)}
+        # "Do I work at night?" proposes no employer.
+        if scene.relations.get(slot[1]).kind == "name" and value[-1] in intent.undated:
+            continue
+        if held and not many and asked.isdisjoint(heard) and word_set("words", "stop").isdisjoint(value):
+            return Verdict(None if slot[1] in word_set("asking", "nested") else False, held[:1])
+    return None
+
+
+def _proposed(spoken: list[str], scene: Scene) -> Iterator[tuple[Slot, list[str]]]:
+    """Each reading of the words as a subject, a phrase of one of its relations, and a value."""
+    me = scene.subjects.me
+    for cut in range(1, min(len(spoken), 4)):
+        who, rest = spoken[:cut], spoken[cut:]
+        if who[0] in word_set("words", "first_person"):
+            subject = scene.subjects.resolve(f"{me}'s {' '.join(who[1:])}") if who[1:] else me
+        else:
+            subject = scene.subjects.resolve(" ".join(who))
+        for slot in (slot for slot in scene.slots if slot[0] == subject):
+            relation = scene.relations.get(slot[1])
+            for phrase in (*relation.states, *(() if who == ["i"] else relation.nouns)):
+                lead = [stem(word) for word in words(phrase.removesuffix(LISTED_ONLY)) if word != "be"]
+                value = rest[len(lead) :]
+                if list(map(stem, rest[: len(lead)])) != lead or not 0 < len(value) <= _MAX_VALUE_WORDS:
+                    continue
+                is_open = bool(lead) and not phrase.endswith(LISTED_ONLY) and relation.kind != "make"
+                if is_open or value[-1] in relation.values or (relation.kind == "age" and value[0].isdecimal()):
+                    yield slot, value
 
 
 def successors(candidates: Sequence[Candidate], scene: Scene) -> dict[Span, float]:
@@ -74,6 +141,28 @@ def overlapping(intent: Intent, scene: Scene) -> list[Span]:
         span: len(intent.terms.keys() & terms(f"{span.subject} {span.relation} {span.value}")) for span in scene.spans
     }
     return sorted((span for span in shared if shared[span]), key=lambda span: (-shared[span], span.end is not None))
+
+
+def _stand_ins(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> list[Span]:
+    found = []
+    for name, other in table("asking")["stand_ins"].items():
+        relation = scene.relations.get(name)
+        for subject, own in subjects.items():
+            if (subject, other) not in scene.slots:
+                continue
+            named, _ = _relation_terms(relation, question, asked - own)
+            if named is not None and not asked - own - named - _neutral():
+                found += [span for span in scene.held((subject, other), None) if fold(span.value) in relation.values]
+    return found
+
+
+def _of_kind(spans: list[Span], asked: set[str]) -> list[Span]:
+    """ "Which sport do I play?" is not answered by the guitar."""
+    others = {
+        word for noun, listed in table("asking")["kinds"].items() if stem(noun) not in asked for word in listed.split()
+    }
+    narrows = any(stem(noun) in asked for noun in table("asking")["kinds"])
+    return [span for span in spans if not narrows or others.isdisjoint(words(span.value))]
 
 
 def _asks_for_slot(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> bool:

@@ -199,3 +199,26 @@ def test_no_text_raises(before: str, question: str, text: str) -> None:
     for claim in claims(text, [turn(before), turn(f"{question}?", "assistant")]):
         assert claim.subject and claim.relation and (claim.value or not claim.affirmed)
         assert claim.valid_from is None or claim.valid_from <= NOW
+
+
+def test_a_correction_leans_on_the_turn_that_it_corrects() -> None:
+    found = claims("Sorry, I meant Boston.", [turn("I live in Austin."), turn("Noted.", "assistant")])
+    assert stated(found) == {"user | location | Austin (not)", "user | location | Boston"}
+    assert {claim.leans_on for claim in found} == {0}
+
+
+def test_nobody_corrects_another_speaker() -> None:
+    assert claims("Sorry, I meant Boston.", [turn("I live in Austin.", name="Ana")], name="Rui") == []
+
+
+def test_an_accepted_job_counts_though_it_starts_later() -> None:
+    found = claims("I accepted a job as a tester at Globex, starting on 16 March.")
+    assert stated(found) == {"user | occupation | tester", "user | employer | Globex"}
+
+
+@pytest.mark.parametrize(
+    ("text", "owned"),
+    [("I have to pack my cello.", True), ("I want to sell my cello.", False), ("I like my cello teacher.", False)],
+)
+def test_an_instrument_of_ones_own(text: str, owned: bool) -> None:
+    assert ("user | owns | cello" in stated(claims(text))) is owned

@@ -1,7 +1,8 @@
 """Finds what a message claims, by a small clause grammar whose words and relations are data.
 
-The stages: `masking` hides code and quotations, `clauses`, `verbs` and `phrases` parse, `moods` decides what is
-asserted, `subjects` resolves who is meant, and `predicates` and `properties` map the result to relations.
+The stages: `masking` and `pretence` set aside what is not the speaker's own, `recasting` undoes marked word orders,
+`clauses`, `verbs` and `phrases` parse, `moods` decides what is asserted, `subjects` resolves who is meant, and
+`predicates` and `properties` map the result to relations. `answers` and `corrections` read fragments.
 A wrong claim overwrites the truth while a missed one is still found as an episode, so doubt gives no claim.
 """
 
@@ -44,8 +45,9 @@ def extract(origin: Origin, sentences: Sequence[str], window: Sequence[Turn], re
     def read(sentence: str) -> list[Claim]:
         return Reader(speaker, relations, now, earlier).read([sentence])
 
-    claims = Reader(speaker, relations, now, earlier).read(sentences)
     question, answer = _open_question(origin, window), sentences[0]
+    interruption = "".join(window[-1].sentences) if question and ends_as_question(question) else ""
+    claims = Reader(speaker, relations, now, earlier, interruption).read(sentences)
     if question and len(answer) <= _MAX_ANSWER_CHARS and not ends_as_question(answer):
         own = {(claim.subject, claim.relation, claim.value) for claim in claims}
         # An answer that leans on two turns could not be erased with both.
@@ -58,4 +60,6 @@ def extract(origin: Origin, sentences: Sequence[str], window: Sequence[Turn], re
 def _open_question(origin: Origin, window: Sequence[Turn]) -> str | None:
     if not window or window[-1].speaker == origin.speaker:
         return None
-    return next((said for said in reversed(window[-1].sentences[-2:]) if ends_as_question(said)), None)
+    last = window[-1].sentences[-2:]
+    request = next((said for said in last[-1:] if " your " in said), None)
+    return next((said for said in reversed(last) if ends_as_question(said)), request)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memstream.language.lexicon import table
-from memstream.language.tagging import Token, tag
+from memstream.language.sentences import ends_as_question
+from memstream.language.tagging import Token, tag, verb_class
 from memstream.scene.claims import Claim
 from memstream.write.extract.clauses import split_clauses
 from memstream.write.extract.masking import mask
@@ -19,9 +20,16 @@ Read = Callable[[str], list[Claim]]
 
 def answered(question: str, answer: str, read: Read) -> list[Claim]:
     """`read` gives the claims of a sentence of the answerer's."""
-    asked = _last_question(tag(question, mask([question])[0]))
+    tokens = tag(question, mask([question])[0])
+    asked = _last_question(tokens) if ends_as_question(question) else ()
+    wanted = _requested(tokens)
+    if not wanted and not 0 < len(asked) <= _MAX_QUESTION_TOKENS:
+        return []
     said = tag(answer, mask([answer])[0])
-    if not asked or not said or len(asked) > _MAX_QUESTION_TOKENS:
+    if wanted:
+        value = _fragment(said)
+        return read(f"{'my' if value.islower() else 'My'} {spelling(wanted)} is {value}") if value else []
+    if not said:
         return []
     key = " ".join(token.word for token in asked if not is_adverb(token))
     value = _fragment(said)
@@ -35,7 +43,29 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
     if inner and value and asked[inner + 1].word == "you":
         # "Can you tell me where you live?" asks "where do you live?".
         return _filled_in([asked[inner], *tag("do"), *asked[inner + 1 :]], value, read)
+    if any(token.word == "or" for token in asked):
+        return _chosen(asked, value, read)
     return _confirmed(asked, said, value, read)
+
+
+def _requested(tokens: Words) -> Words:
+    """The nouns of "And your name?" and "Please tell me your city."."""
+    words = [token for token in tokens if not token.tags & {"mark", "filler"}]
+    at = next((at for at, token in enumerate(words) if token.word == "your"), None)
+    if at is None or "detail" not in words[-1].tags or any("closed" in token.tags for token in words[at + 1 :]):
+        return ()
+    return words[at + 1 :] if not at or words[at - 1].word in verb_class("request") else ()
+
+
+def _chosen(asked: Words, value: str, read: Read) -> list[Claim]:
+    """ "Do you live in Oslo or Bergen?" is answered by either."""
+    cut = next(at for at, token in enumerate(asked) if token.word == "or")
+    chosen = value.lower().split()
+    if not chosen or "auxiliary" not in asked[0].tags or not set(chosen) <= {token.word for token in asked}:
+        return []
+    statement = _statement(asked[:cut])
+    first = read(statement)
+    return list(_instead(statement.rpartition(first[-1].value)[0], value, read)) if first else []
 
 
 def _last_question(tokens: list[Token]) -> Words:
@@ -56,10 +86,12 @@ def _fragment(said: list[Token]) -> str:
         at += 1
     if [token.word for token in said[at : at + 2]] in (["it", "is"], ["that", "is"]):
         at += 2
+    elif [token.word for token in said[at + 1 : at + 3]] == ["would", "be"] and said[at].word in ("that", "it"):
+        at += 3
     words = said[at:]
     if not words or len(words) > _MAX_ANSWER_TOKENS or any(token.tags & {"subject", "auxiliary"} for token in words):
         return ""
-    if words[0].tags & {"judgement", "negation"} and words[0].word != "nice":
+    if words[0].tags & {"judgement", "negation", "evasion"} and words[0].word != "nice":
         return ""
     return "" if any(clause.verb.past for clause in split_clauses(words)) else spelling(words)
 
@@ -107,7 +139,7 @@ def _confirmed(asked: Words, said: Words, value: str, read: Read) -> list[Claim]
     reply = next((token for token in said if token.tags & {"yes", "no"} or "filler" not in token.tags), said[0])
     following = said[said.index(reply) + 1 :][:1]
     stands_alone = not following or following[0].tags & {"mark", "filler", "ceased", "speaker", "negation", "adverb"}
-    if not reply.tags & {"yes", "no"} or not stands_alone or any(token.word == "or" for token in asked):
+    if not reply.tags & {"yes", "no"} or not stands_alone:
         return []
     if "auxiliary" not in asked[0].tags or any("negation" in token.tags for token in asked):
         return []

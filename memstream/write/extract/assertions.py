@@ -75,6 +75,9 @@ class Reading:
         if mood is None or not person.name or not (values or denied):
             return
         time = next(filter(self._dates_clause, self.times), None) if dated else None
+        # In "I accepted a job, starting in March", the date is not the verb's.
+        if time and time.start > self.now and verb.lemma in verb_class("commit") and (verb.past or verb.perfect):
+            time = None
         is_change = effect != "holds" or verb.begun or self.has_ceased
         is_habit = effect != "holds" and not (verb.past or verb.perfect or verb.begun or verb.lemma == "be")
         if mood == "stated" and (is_habit or (time and time.start > self.now and is_change)):

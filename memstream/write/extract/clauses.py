@@ -40,6 +40,9 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
         previous = clauses[-1] if clauses else None
         if token.word == "who" and at and tokens[at - 1].word == "," and (verb := read_verbs(tokens, at + 1)):
             clause: Clause | None = Clause("relative", at, (), verb)
+        elif token.word == "where" and _adds_aside(tokens, at):
+            link, at = "main", at + 1
+            continue
         elif token.tags & _OPENS and not (token.word == "like" or _is_abbreviation_dot(tokens, at)):
             link, at = _link_after(token, link), at + 1
             continue
@@ -56,6 +59,13 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
         at += 1
     _share_out(tokens, clauses)
     return clauses
+
+
+def _adds_aside(tokens: Sequence[Token], at: int) -> bool:
+    """ "In Braga, where she is a vet"."""
+    if at < 2 or at + 1 == len(tokens) or tokens[at - 1].word != ",":
+        return False
+    return tokens[at - 2].is_capitalised and bool(tokens[at + 1].tags & {"speaker", "person"})
 
 
 def _is_abbreviation_dot(tokens: Sequence[Token], at: int) -> bool:
@@ -87,6 +97,8 @@ def _may_embed(tokens: Sequence[Token], at: int, previous: Clause | None) -> boo
 
 def _clause_at(tokens: list[Token], at: int, link: Link, previous: Clause | None) -> Clause | None:
     first = tokens[at]
+    if previous is None and (joint := _joint_subject(tokens, at, link)):
+        return joint
     if "subject" in first.tags:
         verb = read_verbs(tokens, at + 1)
         return Clause(link, at, [first], verb) if verb else None
@@ -98,12 +110,33 @@ def _clause_at(tokens: list[Token], at: int, link: Link, previous: Clause | None
     return _without_subject(tokens, at, link, previous) if link != "embedded" else None
 
 
+def _joint_subject(tokens: Sequence[Token], at: int, link: Link) -> Clause | None:
+    """ "Ana and Rui live", "my wife and I moved". After another clause, the first name may be that one's object."""
+    joint = _person_end(tokens, at)
+    if joint == at or joint + 2 >= len(tokens) or tokens[joint].word != "and":
+        return None
+    end = _person_end(tokens, joint + 1)
+    verb = read_verbs(tokens, end) if end > joint + 1 else None
+    return Clause(link, at, tokens[at:end], verb) if verb and not verb.third_person else None
+
+
+def _person_end(tokens: Sequence[Token], at: int) -> int:
+    if tokens[at].word in ("i", "me"):
+        return at + 1
+    end = min(at + 2, len(tokens)) if tokens[at].word == "my" else at
+    while end < min(len(tokens), at + 4) and "closed" not in tokens[end].tags:
+        if not (tokens[end].is_capitalised or "unknown" in tokens[end].tags):
+            break
+        end += 1
+    return end
+
+
 def _noun_subject(tokens: list[Token], at: int, link: Link, *, strict: bool) -> Clause | None:
     """The subject runs to the first word that must be a finite verb, else to the first that can be."""
     fallback = None
     for end in range(at + 1, min(len(tokens), at + _MAX_SUBJECT_TOKENS)):
         last, token = tokens[end - 1], tokens[end]
-        if not _fits_subject(tokens, at, end - 1):
+        if not _fits_subject(tokens, at, end - 1) or token.word == "who":
             break
         if "closed" in last.tags or (last.word == "," and not _closes_apposition(tokens, at, end - 1)):
             continue

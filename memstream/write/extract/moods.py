@@ -12,16 +12,17 @@ def _question_start(tokens: Sequence[Token], *, is_question: bool) -> int:
     """Where the asking begins: "I live in Oslo, what should I see?" states its first half."""
     opens = True
     for at, token in enumerate(tokens[:-1]):
+        if not opens:
+            opens = "mark" in token.tags or "coordinator" in token.tags
+            continue
         following = tokens[at + 1]
         inverts = bool(token.tags & {"auxiliary", "modal"}) and bool(following.tags & {"subject", "negation"})
-        if opens and is_question and (inverts or "wh" in token.tags or token.word == "any"):
+        if is_question and (inverts or "wh" in token.tags or token.word == "any"):
             is_tag = inverts and len(tokens) - at <= 4 and tokens[-2].tags & {"speaker", "person", "negation"}
             return 0 if is_tag else at
-        if opens and (
-            (inverts and "subject" in following.tags) or ("wh" in token.tags and "auxiliary" in following.tags)
-        ):
+        if (inverts and "subject" in following.tags) or ("wh" in token.tags and "auxiliary" in following.tags):
             return at
-        opens = bool(token.tags & {"mark", "coordinator"}) or (opens and is_adverb(token))
+        opens = bool(token.tags & {"mark", "coordinator"}) or is_adverb(token)
     return 0 if is_question else len(tokens)
 
 
@@ -102,4 +103,10 @@ def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
         return "reported"
     # Chat runs clauses together: "i live in oslo i work at globex".
     runs_on = bool(governor and before and governor.subject and "speaker" in governor.subject[0].tags)
-    return "stated" if runs_on and before[-1].tags & {"unknown", "filler", "ongoing", "ceased"} else None
+    if not runs_on or governor is None or governor.verb.lemma in verb_class("report"):
+        return None
+    last = before[-1]
+    is_name = len(before) == 1 and governor.verb.lemma == "be" and last.tags <= {"NOUN", "VERB"} and not last.is_past
+    is_place = last.is_capitalised and len(before) > 1 and "preposition" in before[-2].tags
+    ends_clause = last.tags & {"unknown", "filler", "ongoing", "ceased"} or is_name or is_place
+    return "stated" if ends_clause and not governor.verb.unreal else None

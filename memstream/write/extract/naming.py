@@ -12,11 +12,13 @@ from memstream.write.extract.values import is_nationality, leading_name, value_o
 
 
 def self_named(reading: Reading) -> Iterator[Claim]:
-    clause, referents, words = reading.clause, reading.referents, reading.phrases[0].first
-    if not words or clause.verb.past or clause.verb.perfect:
-        return
+    clause, referents = reading.clause, reading.referents
     subject = [token.word for token in clause.subject]
     relation = table("grammar")["commands"].get(clause.verb.lemma)
+    if not (relation or subject == ["i"]) or clause.verb.past or clause.verb.perfect:
+        return
+    if not (words := reading.phrases[0].first):
+        return
     if relation and len(words) > 1 and words[0].word == "me" and len(reading.phrases) == 1:
         name = value_of(words[1:], referents.relations.get(relation), caseless=False)
         # "You can call me Ada" grants, and foretells nothing.

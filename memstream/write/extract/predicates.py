@@ -1,5 +1,6 @@
 """Claims from what a person does or is: "I moved to Porto", "she is a nurse at Globex"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -14,6 +15,7 @@ from memstream.write.extract.subjects import Person
 from memstream.write.extract.values import leading_name, value_of
 
 _MAX_NAMES = 8
+_AGED = re.compile(r"(\d\d)-years?-old")
 
 
 def about_person(reading: Reading, person: Person) -> Iterator[Claim]:
@@ -35,6 +37,8 @@ def about_person(reading: Reading, person: Person) -> Iterator[Claim]:
             yield replace(claim, tense="present") if len(rivals) > 1 and not claim.affirmed else claim
         if match.frame.relation.name == "occupation":
             yield from _workplace(reading, person, match)
+            ages = [found[1] for token in match.items[0] if (found := _AGED.fullmatch(token.word))]
+            yield from reading.claims(person, "age", ages)
     yield from _named_kin(reading, person)
     yield from ended(reading, person)
 
@@ -51,6 +55,8 @@ def _values(reading: Reading, match: Match) -> list[str]:
         items = items[1:]
     for item in items if relation.many else items[:1]:
         nouns = _before_name(item)
+        if relation.name == "occupation":
+            item = nouns = [token for token in nouns if not _AGED.fullmatch(token.word)]
         is_named = relation.kind == "name" and len(nouns) < len(item)
         value = _value(reading, match, item[len(nouns) + 1 :] if is_named else nouns)
         if value is None:
@@ -74,7 +80,12 @@ def _is_complete(reading: Reading, match: Match) -> bool:
         rest = reading.clause.rest
         is_cut = len(rest) > 1 and rest[1].word in ("%", "/", "'", "-")
         return not is_cut and (bool(match.frame.marker) or not after or reading.clause.verb.lemma != "be")
-    if relation.kind == "name" and _is_for_a_while(reading):
+    if relation.kind in ("name", "make") and not relation.many and _is_passing(reading, match):
+        return False
+    if relation.name == "location" and not _is_place(reading, match):
+        return False
+    # "The cat owns the sofa" is a figure of speech.
+    if reading.clause.verb.lemma == "own" and [token.word for token in match.items[0][:1]] == ["the"]:
         return False
     if reading.clause.verb.lemma == "leave" and following in ("at", "with"):
         return False
@@ -83,12 +94,42 @@ def _is_complete(reading: Reading, match: Match) -> bool:
     if relation.kind != "thing" or not relation.many:
         return True
     last = next((item for item in reversed(match.items) if item), None)
-    if last is None or following in ("of", "about", "to"):
+    if last is None or following in ("of", "about") or (following == "to" and reading.clause.verb.lemma != "prefer"):
+        return False
+    # "I prefer writing in the morning" is about the morning.
+    if reading.clause.verb.lemma == "prefer" and any(item[0].is_gerund for item in match.items if item):
         return False
     beyond = next((token for token in reading.clause.rest if token.start >= last[-1].end), None)
     if beyond and beyond.tags & {"wh", "auxiliary", "modal"} and beyond.word != "which":
         return False
     return not (last[-1].is_gerund and following in ("with", "for", "from", "into", "like"))
+
+
+def _is_place(reading: Reading, match: Match) -> bool:
+    """People also move to "Room 12", and to "Fastmail for my email"."""
+    words = match.items[0]
+    if words and words[0].tags & {"indoors"} and any("number" in token.tags for token in words):
+        return False
+    if words and "title" in words[0].tags and words[0].word != "st":
+        return False
+    if spelling(words).lower() in reading.referents.relations.get("uses").values:
+        return False
+    purposes = [phrase.first for phrase in reading.phrases if phrase.preposition in ("for", "as")]
+    return not any("tooling" in token.tags for purpose in purposes for token in purpose)
+
+
+def _is_passing(reading: Reading, match: Match) -> bool:
+    """ "I joined Maria for lunch" and "I'm working at Starbucks today" tell of one occasion."""
+    verb, rest = reading.clause.verb, reading.clause.rest
+    purposes = [phrase.first for phrase in reading.phrases if phrase.preposition in ("for", "on") and phrase.first]
+    if any("outing" in words[-1].tags for words in purposes) or _is_for_a_while(reading):
+        return True
+    said = [token.word for token in rest if "mark" not in token.tags]
+    if verb.lemma in ("join", "leave") and said[-1:] in (["late"], ["early"]):
+        return True
+    is_brief = said[-1:] in (["today"], ["tonight"]) or (said[-2:-1] == ["this"] and said[-1] != "year")
+    is_onward = verb.begun or verb.perfect or not {"of", "from", "starting", "since"}.isdisjoint(said)
+    return match.frame.effect == "holds" and verb.progressive and is_brief and not is_onward
 
 
 def _is_for_a_while(reading: Reading) -> bool:

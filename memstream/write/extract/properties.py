@@ -47,12 +47,13 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
 
 def named_last(reading: Reading) -> Iterator[Claim]:
     """ "Mia is my sister", "blue is my favourite colour"."""
-    clause, words = reading.clause, reading.phrases[0].first
+    clause = reading.clause
+    if clause.verb.lemma != "be" or not clause.subject or "possessive" in clause.subject[0].tags:
+        return
     if any("time" in token.tags for token in clause.subject) and clause.verb.past:
         return
-    if clause.verb.lemma != "be" or not clause.subject or len(words) < 2 or "possessive" in clause.subject[0].tags:
-        return
-    if words[0].word not in ("my", "our") and not any(token.word == "'s" for token in words):
+    words = reading.phrases[0].first if any(token.word in ("my", "our", "'s") for token in clause.rest) else ()
+    if len(words) < 2 or (words[0].word not in ("my", "our") and not any(token.word == "'s" for token in words)):
         return
     named = reading.referents.resolve(words)
     if isinstance(named, Person) and named.owner and not named.is_named_kin:

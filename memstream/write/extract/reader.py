@@ -10,25 +10,30 @@ from memstream.scene.claims import Claim
 from memstream.scene.relations import Relations
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.clauses import Clause, split_clauses
+from memstream.write.extract.corrections import corrected
 from memstream.write.extract.masking import mask
 from memstream.write.extract.moods import set_moods
 from memstream.write.extract.naming import self_named
 from memstream.write.extract.phrases import spelling
 from memstream.write.extract.predicates import about_person
+from memstream.write.extract.pretence import cites_what_went_before, is_joke, own_words_end
 from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
+from memstream.write.extract.recasting import recast
 from memstream.write.extract.replacements import exchanged, succeeded
 from memstream.write.extract.subjects import Person, Property, Referents
 from memstream.write.extract.values import leading_name
 
 _MAX_SENTENCE_CHARS = 2000
-_MAX_RETRACTION_TOKENS = 5
 _MAX_PEOPLE = 8
 _REACH_SENTENCES = 3
 _REMEMBERED_CLAIMS = 16
 
 
 class Reader:
-    """`earlier` gives the readers of the turns before, newest first. It is called only for a pronoun."""
+    """`earlier` gives the readers of the turns before, newest first. It is called only where words lean back.
+
+    `interruption` is the turn just before, if someone else asked something in it.
+    """
 
     def __init__(
         self,
@@ -36,12 +41,16 @@ class Reader:
         relations: Relations,
         now: datetime,
         earlier: Callable[[], Sequence[tuple[int, "Reader"]]] = tuple,
+        interruption: str = "",
     ) -> None:
         self._speaker, self._relations, self._now, self._earlier = Person(speaker), relations, now, earlier
+        self._interruption = interruption.lower()
         self._people: list[list[Person]] = []
         self._topic: Property | None = None
         self._before: list[Claim] = []
         self._claims: list[Claim] = []
+        self._has_spoken = False
+        self._group: list[Person] = []
 
     def read(self, sentences: Sequence[str]) -> list[Claim]:
         claims: list[Claim] = []
@@ -49,17 +58,26 @@ class Reader:
             if len(text) > _MAX_SENTENCE_CHARS:
                 continue
             tokens = tag(text, masked)
-            if len(tokens) <= _MAX_RETRACTION_TOKENS and any("joking" in token.tags for token in tokens):
+            caseless = text[:1].islower() and not any(it.is_capitalised for it in tokens[1:] if it.word != "i")
+            if plain := recast(text, masked, tokens, caseless=caseless):
+                text, tokens = plain[0], tag(*plain)
+            if is_joke(tokens):
                 claims = [claim for claim in claims if claim.sentence != index - 1]
-            end = _own_words_end(tokens)
-            found = self._sentence(text, tokens[:end], is_question=ends_as_question(masked))
+            end, is_question = own_words_end(tokens, self._speaker.name), ends_as_question(masked)
+            if end is not None and index + 1 == len(sentences) and cites_what_went_before(tokens, end):
+                return []
+            found = [] if is_question else corrected(tokens, self._latest_claims, self._relations, self._now)
+            if found:
+                claims = [claim for claim in claims if claim.value != found[0].value]
+                self._claims = self._before = found[1:]
+            else:
+                found = list(self._sentence(text, tokens[:end], is_question=is_question, caseless=caseless))
             claims += [replace(claim, sentence=index) for claim in found]
             if end is not None:
                 break
         return list(dict.fromkeys(claims))
 
-    def _sentence(self, text: str, tokens: list[Token], *, is_question: bool) -> Iterator[Claim]:
-        caseless = not any(token.is_capitalised for token in tokens[1:] if token.word != "i") and text[:1].islower()
+    def _sentence(self, text: str, tokens: list[Token], *, is_question: bool, caseless: bool) -> Iterator[Claim]:
         referents = Referents(self._speaker, self._relations, self._antecedent, caseless)
         self._people = [*self._people[-_REACH_SENTENCES:], []]
         subject: Person | Property | None = self._speaker
@@ -70,14 +88,20 @@ class Reader:
             reading = Reading(clause, text, self._now, referents)
             subject = self._subject(reading, subject, before)
             before = clause
-            claims = list(self._predicated(reading, subject))
+            if group := self._members(reading):
+                claims = [it for member in group for it in self._predicated(reading, member)]
+            else:
+                claims = list(self._predicated(reading, subject))
+            if clause.subject:
+                self._group = group
             mentioned = [it for words in (clause.lead, clause.subject, clause.rest) for it in referents.people(words)]
             claims += _introductions(clause, mentioned)
+            claims += _belongings(clause, self._speaker)
             if clause.verb.lemma in verb_class("meet") and (met := leading_name(clause.rest)):
                 mentioned.append(Person(spelling(met)))
             self._note(subject, mentioned, claims)
             self._topic = self._topic or _changed_property(reading)
-            self._before = claims
+            self._before, self._has_spoken = claims, True
             self._claims = [*claims, *self._claims][:_REMEMBERED_CLAIMS]
             yield from claims
 
@@ -93,9 +117,29 @@ class Reader:
             disagrees = previous is self._speaker and clause.verb.third_person
             return None if disagrees or _hides_subject(clause, before) else previous
         if [token.word for token in clause.subject] == ["it"]:
-            return self._last_topic()
+            # Reading the earlier turns is slow, and "it's great" would give no value.
+            return self._last_topic() if _may_give_value(clause) else self._topic
         found = reading.referents.resolve(clause.subject)
         return self._in_full(found) if isinstance(found, Property) else found
+
+    def _members(self, reading: Reading) -> list[Person]:
+        """The people of "Ana and Rui", of a "they" that directly follows them, or of their next verb."""
+        clause = reading.clause
+        said = [token.word for token in clause.subject]
+        if not said:
+            return self._group if clause.link == "joined" and not clause.is_command else []
+        if "and" in said:
+            cut = said.index("and")
+            found = [reading.referents.resolve(it) for it in (clause.subject[:cut], clause.subject[cut + 1 :])]
+            people = [person for person in found if isinstance(person, Person)]
+            return people if len(people) == len(found) else []
+        if said != ["they"]:
+            return []
+        group = self._group
+        if len(self._people) == 1 and not group:
+            for turn, reader in self._earlier()[:1]:
+                group = [replace(person, leans_on=turn) for person in reader._group]
+        return [] if any(person.name == self._speaker.name for person in group) else group
 
     def _in_full(self, said: Property) -> Property:
         """ "The deadline" is the launch deadline, if that was just spoken of."""
@@ -115,13 +159,14 @@ class Reader:
             yield from about_property(reading, subject)
         elif subject is not None:
             found = list(exchanged(reading, subject, self._recent_claims)) or list(about_person(reading, subject))
-            found = found or list(succeeded(reading, subject, self._before))
+            found = found or list(succeeded(reading, subject, self._before, self._recent_claims))
             if subject.owner and not subject.is_named_kin and clause.verb.lemma == "be" and not found:
                 found += about_property(reading, kin_property(subject, clause.subject or clause.rest))
             yield from found
-            if any(token.word == "to" or token.word.endswith("_to") for token in clause.rest):
-                says_it = clause.rest[0].word == "it"
-                yield from changed_by(reading, self._last_topic() if says_it else None)
+        # Whoever moved "my flight", it has moved.
+        if (subject or clause.subject) and any(it.word == "to" or it.word.endswith("_to") for it in clause.rest):
+            says_it = clause.rest[0].word == "it"
+            yield from changed_by(reading, self._last_topic() if says_it else None)
         yield from named_last(reading)
 
     def _note(self, subject: Person | Property | None, mentioned: list[Person], claims: Sequence[Claim]) -> None:
@@ -163,9 +208,24 @@ class Reader:
         earlier = [replace(claim, leans_on=turn) for turn, reader in self._earlier() for claim in reader._claims]
         return [*self._claims, *earlier]
 
+    def _latest_claims(self) -> list[Claim]:
+        """Those of the speaker's last clause, unless a question has since turned the talk to something else."""
+        if self._has_spoken:
+            return self._before
+        own = [(turn, reader) for turn, reader in self._earlier() if reader._speaker == self._speaker][:1]
+        last = [replace(claim, leans_on=turn) for turn, reader in own for claim in reader._before]
+        return [claim for claim in last if not self._interruption or claim.value.lower() in self._interruption]
+
     def _readers(self) -> Iterator[tuple[int | None, "Reader"]]:
         yield None, self
         yield from self._earlier()
+
+
+def _may_give_value(clause: Clause) -> bool:
+    if clause.verb.lemma not in ("be", "become", "remain") and clause.verb.lemma not in verb_class("change"):
+        return False
+    first = next((token for token in clause.rest if token.tags.isdisjoint(("closed", "mark"))), None)
+    return first is not None and (first.is_capitalised or first.tags.isdisjoint(("judgement", "vague")))
 
 
 def _hides_subject(clause: Clause, before: Clause | None) -> bool:
@@ -180,7 +240,14 @@ def _hides_subject(clause: Clause, before: Clause | None) -> bool:
 
 
 def _changed_property(reading: Reading) -> Property | None:
-    """What "it" means after "they changed my locker number"."""
+    """What "it" means after "they changed my locker number" or "I got a new car"."""
+    clause, referents = reading.clause, reading.referents
+    if clause.verb.lemma in verb_class("obtain") and clause.mood == "stated" and not clause.verb.negated:
+        words = reading.phrases[0].first
+        is_own = all("speaker" in token.tags for token in clause.subject) and not clause.is_command
+        if is_own and len(reading.phrases) == 1 and [token.word for token in words[:2]] == ["a", "new"] and words[2:]:
+            new = Property(referents.speaker, words[2:], referents.relations.canonical(spelling(words[2:])))
+            return new if is_property(reading, new) else None
     if reading.clause.verb.lemma not in verb_class("change"):
         return None
     changed = reading.referents.resolve(reading.phrases[0].first)
@@ -194,15 +261,13 @@ def _introductions(clause: Clause, people: Sequence[Person]) -> Iterator[Claim]:
             yield Claim(subject=person.owner, relation=person.relation, value=person.name)
 
 
-def _own_words_end(tokens: Sequence[Token]) -> int | None:
-    """Where a message turns into a game or a pasted text: "Pretend that...", "Translate this:"."""
-    cites, opens = False, True
-    for at, token in enumerate(tokens):
-        if token.word in verb_class("pretend") and (opens or tokens[at - 1].word == "us"):
-            return at
-        if (token.word == "say" and at and tokens[at - 1].word == "us") or (token.word == ":" and cites):
-            return at
-        is_label = at + 1 < len(tokens) and tokens[at + 1].word == ":" and at <= 2 and token.word == "email"
-        cites |= (token.verb in verb_class("cite") or token.word in verb_class("cite")) and not is_label
-        opens = bool(token.tags & {"mark", "filler", "coordinator", "adverb"})
-    return None
+def _belongings(clause: Clause, speaker: Person) -> Iterator[Claim]:
+    """ "My cello" is owned whatever is done with it, short of parting with it."""
+    if clause.mood not in ("stated", "planned") or clause.verb.past or clause.verb.negated or clause.verb.former:
+        return
+    if clause.verb.lemma in verb_class("part"):
+        return
+    for at, token in enumerate(clause.rest):
+        is_mine = "belonging" in token.tags and at > 0 and clause.rest[at - 1].word == "my"
+        if is_mine and all(it.tags & {"closed", "mark", "time"} for it in clause.rest[at + 1 : at + 2]):
+            yield Claim(subject=speaker.name, relation="owns", value=token.text)

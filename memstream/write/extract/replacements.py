@@ -37,15 +37,22 @@ def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         yield from (replace(it, affirmed=True) for it in reading.claims(person, relation.name, [said], "ends"))
 
 
-def succeeded(reading: Reading, person: Person, before: Sequence[Claim]) -> Iterator[Claim]:
+def succeeded(
+    reading: Reading, person: Person, before: Sequence[Claim], earlier: Callable[[], Sequence[Claim]]
+) -> Iterator[Claim]:
     """ "I used to live in Perth, but now I'm in Hobart". `before` is what the clause before claimed."""
     clause = reading.clause
-    ended = [it for it in before if it.subject == person.name and (it.tense == "past" or not it.affirmed)]
     is_now = any("ongoing" in token.tags or token.word == "for_good" for token in (*clause.lead, *clause.rest))
-    if not ended or clause.verb.lemma != "be" or not is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
+    if clause.verb.lemma != "be" or not is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
         return
     phrase = reading.phrases[1]
     words: Words = phrase.first
+    ended = [it for it in before if it.subject == person.name and (it.tense == "past" or not it.affirmed)]
+    if not ended and phrase.preposition == "at" and _is_lasting(clause.rest):
+        # "I'm at Globex now" names an employer only in talk of work.
+        ended = [it for it in earlier() if (it.subject, it.relation) == (person.name, "employer")][:1]
+        person = replace(person, leans_on=ended[0].leans_on) if ended and person.leans_on is None else person
+        ended = [it for it in ended if it.leans_on in (None, person.leans_on)]
     for claim in ended:
         relation = reading.referents.relations.get(claim.relation)
         fits = any(verb.endswith(f" {phrase.preposition}") for verb in relation.states)
@@ -56,3 +63,14 @@ def succeeded(reading: Reading, person: Person, before: Sequence[Claim]) -> Iter
         ):
             yield from reading.claims(person, relation.name, [value])
             return
+
+
+def _is_lasting(rest: Words) -> bool:
+    """Whether the words are no more than "at", a name that is no venue, and "now"."""
+    return all(
+        token.word in ("at", "now", ".", "!")
+        or "filler" in token.tags
+        or token.is_capitalised
+        or "unknown" in token.tags
+        for token in rest
+    ) and not any("venue" in token.tags for token in rest)

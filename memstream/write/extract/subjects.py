@@ -54,7 +54,7 @@ class Referents:
             return None
         first = words[0]
         if len(words) == 1 and "closed" in first.tags:
-            return self._pronoun(words) if first.tags & {"speaker", "person"} else None
+            return self._pronoun(words) if first.tags & {"speaker", "person"} or first.word == "me" else None
         if "possessive" in first.tags and not any(token.word == "'s" for token in words):
             owner = self._pronoun(words)
             return self._owned(owner, words[1:]) if owner else None
@@ -93,7 +93,7 @@ class Referents:
         return self._owned(self.speaker, words) if is_own or (len(words) > 1 and "favourite" in words[0].tags) else None
 
     def _pronoun(self, words: Words) -> Person | None:
-        if words[0].word in ("i", "we", "my", "our"):
+        if words[0].word in ("i", "me", "we", "my", "our"):
             return self.speaker
         gender = gender_of(words[0].tags)
         return self.antecedent(gender) if gender else None

@@ -40,7 +40,9 @@ def read_verbs(tokens: Sequence[Token], at: int) -> VerbGroup | None:
         token = tokens[at]
         if "modal" in token.tags or token.word == "may":
             able = token.word == "can"
-            group.unreal |= not able
+            # "The wedding will now be on Friday" tells of a change that has been made.
+            is_settled = token.word == "will" and [it.word for it in tokens[at + 1 : at + 3]] == ["now", "be"]
+            group.unreal |= not (able or is_settled)
             at += 1
             continue
         if not token.verb:
@@ -95,6 +97,7 @@ def _leads_on(token: Token, lemma: str, ahead: Sequence[Token], group: VerbGroup
     elif token.word == "is" and len(token.text) == 2 and following.word in ("been", "got", "moved", "switched"):
         group.perfect = True
     elif lemma == "be" and following.is_gerund:
+        group.perfect |= token.word == "been"
         group.progressive, group.past = True, token.is_past and not group.perfect
     elif lemma in verb_class("cease") and following.is_gerund:
         group.unreal |= group.negated or group.progressive
