@@ -2,8 +2,8 @@
 
 import json
 import random
-import time
 from collections.abc import Iterator
+from time import monotonic, sleep
 from typing import Annotated, Any, cast
 
 import httpx
@@ -53,12 +53,12 @@ class Client(Interface):
         if not isinstance(request, ChangeRequest) or not request.wait:
             return self._decoded(call, request)
         seconds = _WAIT_SECONDS if request.timeout is None else request.timeout
-        deadline, request.timeout = time.monotonic() + seconds, min(seconds, _LONGEST_REQUEST)
+        deadline, request.timeout = monotonic() + seconds, min(seconds, _LONGEST_REQUEST)
         receipt = cast(Receipt, self._decoded(call, request, request.timeout))
         # A receipt that is pending ahead of its time was sent early on purpose: the writer is held up.
-        was_cut_short = time.monotonic() >= deadline - seconds + _LONGEST_REQUEST
-        while was_cut_short and receipt.pending and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+        was_cut_short = monotonic() >= deadline - seconds + _LONGEST_REQUEST
+        while was_cut_short and receipt.pending and monotonic() < deadline:
+            sleep(_POLL_SECONDS)
             try:
                 receipt = self._decoded(calls.STATUS, StatusRequest(user_id=receipt.user_id, receipt=receipt))
             except errors.UnavailableError:
@@ -67,16 +67,20 @@ class Client(Interface):
 
     def _export(self, request: UserRequest) -> Iterator[dict[str, Any]]:
         # Read whole, so that a broken connection is retried and never passes for a short export.
-        return (json.loads(line) for line in self._post(calls.EXPORT, request, 0).splitlines())
+        lines = self._post(calls.EXPORT, request, 0).splitlines()
+        try:
+            return iter([json.loads(line) for line in lines])
+        except ValueError:
+            raise _foreign_reply(calls.EXPORT) from None
 
     def _flush(self, request: FlushRequest) -> None:
-        deadline = time.monotonic() + (float("inf") if request.timeout is None else request.timeout)
+        deadline = monotonic() + (float("inf") if request.timeout is None else request.timeout)
         while True:
-            request.timeout = min(max(0.0, deadline - time.monotonic()), _LONGEST_REQUEST)
+            request.timeout = min(max(0.0, deadline - monotonic()), _LONGEST_REQUEST)
             flushed = self._decoded(calls.FLUSH, request, request.timeout)
             if flushed.done:
                 return
-            if flushed.cause or time.monotonic() >= deadline:
+            if flushed.cause or monotonic() >= deadline:
                 raise errors.UnavailableError(
                     f"accepted changes are safe but not written yet: {flushed.cause or 'timed out'}"
                 )
@@ -85,12 +89,12 @@ class Client(Interface):
         try:
             return wire.decode(call.result, self._post(call, request, waits))
         except ValidationError:
-            raise errors.UnavailableError(f"the reply to {call.path} is not memstream's; check the URL") from None
+            raise _foreign_reply(call) from None
 
     def _post(self, call: Call[Any, Any], request: BaseModel, waits: float) -> bytes:
         if self._http.is_closed:
             raise errors.InvalidInputError("this client is closed")
-        body = request.model_dump_json(by_alias=True)
+        body = wire.encode_request(request)
         may_have_landed, attempt = False, 0
         while True:
             error: errors.MemstreamError
@@ -114,8 +118,12 @@ class Client(Interface):
             asked = error.retry_after if isinstance(error, errors.OverloadedError) else 0.0
             if attempt == self._options.retries or asked > _LONGEST_BACKOFF:
                 raise error
-            time.sleep(asked + backoff * random.uniform(0.5, 1))
+            sleep(asked + backoff * random.uniform(0.5, 1))
             attempt += 1
+
+
+def _foreign_reply(call: Call[Any, Any]) -> errors.UnavailableError:
+    return errors.UnavailableError(f"the reply to {call.path} is not memstream's; check the URL")
 
 
 def _error_of(reply: httpx.Response) -> errors.MemstreamError:

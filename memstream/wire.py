@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from memstream import errors
 from memstream.records import Answer, Context, Fact, Results
@@ -77,6 +77,13 @@ def encode(result: object) -> bytes:
             result = FactsBody(result)
     kind: Any = type(result)
     return _adapter(kind).dump_json(result)
+
+
+def encode_request(request: BaseModel) -> str:
+    try:
+        return request.model_dump_json(by_alias=True)
+    except ValueError:  # Only a receipt's text gets this far unchecked.
+        raise errors.InvalidInputError("receipt: holds a lone surrogate, which is not valid Unicode") from None
 
 
 def decode(kind: type[Result], body: bytes) -> Result:

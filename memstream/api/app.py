@@ -41,6 +41,8 @@ def create_app(service: Service) -> FastAPI:
 
     async def readyz(request: Request) -> Response:
         """Ready while any part works: reads outlast the log, and writes the store."""
+        if not service.keyring.is_readable:
+            return problem("unavailable", 503, "down: keys")
         parts = await asyncio.to_thread(service.profile.health)
         if service.is_draining or all(parts.values()):
             down = ", ".join(name for name, fault in parts.items() if fault)

@@ -103,15 +103,23 @@ class Keyring:
         self._required = self._required or self._seen is not None or self._stamp() is not None
         return self._required
 
+    @property
+    def is_readable(self) -> bool:
+        with self._lock:
+            self._refresh()
+            return self._fault is None
+
     def find(self, secret: str) -> Key | None:
         with self._lock:
-            if (stamp := self._stamp()) != self._seen or self._fault:
-                self._reload(stamp)
+            self._refresh()
             if self._fault:
                 raise UnavailableError("the server cannot read its keys")
             return self._keys.get(fingerprint(secret))
 
-    def _reload(self, stamp: tuple[int, ...] | None) -> None:
+    def _refresh(self) -> None:
+        if (stamp := self._stamp()) == self._seen and not self._fault:
+            return
+        self._required = True
         try:
             self._keys, self._fault = {key.sha256: key for key in read_keys(self.path)}, None
         except (InvalidInputError, UnavailableError) as error:

@@ -22,8 +22,10 @@ _ERRORS = {
     "413": "The request is past a limit, which `detail` names.",
     "422": "The request is invalid, and nothing of it was accepted.",
     "429": "The tenant is past its rate or quota. Retry after `Retry-After` seconds.",
+    "500": "A bug. The server's log has it under `request_id`.",
     "503": "The server is overloaded, or a store is down. Retry after `Retry-After` seconds.",
 }
+_RETRY_AFTER = {"Retry-After": {"required": True, "schema": {"type": "integer", "minimum": 0}}}
 _PROBES = {
     "/healthz": ("Whether the process is alive.", "application/json"),
     "/readyz": ("Whether the server can take requests.", "application/json"),
@@ -67,15 +69,19 @@ def openapi() -> dict[str, Any]:
 
 def _operation(call: Call[Any, Any], request: object, result: object, problem: object) -> dict[str, Any]:
     content = {EXPORT_TYPE if call is calls.EXPORT else "application/json": {"schema": result}}
-    replies = {"200": {"description": "One record a line." if call is calls.EXPORT else "Done.", "content": content}}
+    replies: dict[str, object] = {
+        "200": {"description": "One record a line." if call is calls.EXPORT else "Done.", "content": content}
+    }
     if call.result in (Receipt, wire.Flushed) and call is not calls.STATUS:
         replies["202"] = {"description": "Accepted and durable, but not written yet.", "content": content}
     errors = _ERRORS | ({"404": "This user has no memory with that id."} if "id" in call.request.model_fields else {})
+    for status, text in sorted(errors.items()):
+        headers = {"headers": _RETRY_AFTER} if status in ("429", "503") else {}
+        replies[status] = {"description": text, **headers, "content": problem}
     return {
         "operationId": call.name,
         "summary": (inspect.getdoc(getattr(Interface, call.name)) or "").partition("\n")[0],
         "security": [{"key": [call.needs] if call.needs else []}],
         "requestBody": {"required": True, "content": {"application/json": {"schema": request}}},
-        "responses": replies
-        | {status: {"description": text, "content": problem} for status, text in sorted(errors.items())},
+        "responses": replies,
     }

@@ -61,11 +61,14 @@ def open_service(folder: Path, settings: Settings, host: str = "127.0.0.1") -> S
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
         )
     except OSError as error:
         raise UnavailableError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+    # Accepted sockets inherit this. Without it, a reply's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def serve(folder: Path, host: str, port: int, settings: Settings) -> None:
@@ -78,8 +81,6 @@ def serve(folder: Path, host: str, port: int, settings: Settings) -> None:
     except UnavailableError:
         service.close()
         raise
-    # Accepted sockets inherit this. Without it, a reply's body waits 40 ms for the client to acknowledge its headers.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     _log.info("listening", extra={"fields": {"url": url, "keys": service.keyring.required}})
     server = Server(service)

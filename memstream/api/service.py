@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from memstream import calls, wire
 from memstream.api.access import tenant_of
@@ -38,12 +39,18 @@ _EXPORT_STEP = 200
 class Service:
     """Queries, changes and bulk work have separate threads, so that none queues behind another kind."""
 
-    def __init__(self, profile: Profile, keyring: Keyring, quota_ledger: Path | None = None) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        keyring: Keyring,
+        quota_ledger: Path | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
         self.profile = profile
         self.keyring = keyring
         self.is_draining = False
         self._settings = settings = profile.engine.settings
-        self._allowances = Allowances(settings, quota_ledger)
+        self._allowances = Allowances(settings, quota_ledger, clock)
         self._queries = Lane("query", settings.query_threads)
         self._changes = Lane("change", settings.query_threads)
         self._bulk = Lane("bulk", 1)
@@ -70,7 +77,7 @@ class Service:
                 return await self._change(call, tenant, request, lane)
             if call is calls.EXPORT:
                 records = await self._bulk.run(tenant, lambda: self.profile.engine.export(tenant, request))
-                return StreamingResponse(self._lines(tenant, records, rooms.pop_all()), media_type=EXPORT_TYPE)
+                return _Export(self._lines(tenant, records), rooms.pop_all())
             if isinstance(request, StatusRequest):
                 request.receipt = with_cause(request.receipt, None)
             method = getattr(self.profile.engine, call.name)
@@ -149,13 +156,24 @@ class Service:
                 return False
             pause = min(_LAST_POLL, pause * 1.3)
 
-    async def _lines(self, tenant: str, records: Iterator[dict[str, Any]], rooms: ExitStack) -> AsyncIterator[str]:
+    async def _lines(self, tenant: str, records: Iterator[dict[str, Any]]) -> AsyncIterator[str]:
         def step() -> str:
             return "".join(json.dumps(record) + "\n" for record in islice(records, _EXPORT_STEP))
 
-        with rooms:
-            while lines := await self._bulk.run(tenant, step):
-                yield lines
+        while lines := await self._bulk.run(tenant, step):
+            yield lines
+
+
+class _Export(StreamingResponse):
+    """Holds its places until the reply ends. The generator cannot: a caller who hangs up leaves that unfinished."""
+
+    def __init__(self, lines: AsyncIterator[str], rooms: ExitStack) -> None:
+        super().__init__(lines, media_type=EXPORT_TYPE)
+        self._rooms = rooms
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._rooms:
+            await super().__call__(scope, receive, send)
 
 
 def _parse(call: Call[Any, Any], body: bytes) -> Any:
@@ -168,4 +186,6 @@ def _parse(call: Call[Any, Any], body: bytes) -> Any:
     if not isinstance(values, dict):
         raise InvalidInputError("the body must be a JSON object")
     request: BaseModel = validate(call.request, **values)
+    if isinstance(request, StatusRequest):
+        wire.encode_request(request)  # The reply repeats the receipt, so one that cannot be sent is refused.
     return request

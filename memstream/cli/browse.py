@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from memstream.cli.common import emit_json, json_option, note, user_option
+from memstream.cli.common import emit_body, json_option, note, user_option
 from memstream.cli.filters import filter_options
 from memstream.cli.hits import emit_hit
 from memstream.cli.store import Store, store_options
@@ -22,7 +22,7 @@ def memories(store: Store, as_json: bool, **arguments: Any) -> None:
     with store.open() as memory:
         page = memory.memories(**arguments)
     if as_json:
-        emit_json(page)
+        emit_body(page)
         return
     for hit in page.items:
         emit_hit(hit)
@@ -42,6 +42,6 @@ def get(memory_id: str, user_id: str, store: Store, as_json: bool) -> None:
     with store.open() as memory:
         hit = memory.get(memory_id, user_id=user_id)
     if as_json:
-        emit_json(hit)
+        emit_body(hit)
     else:
         emit_hit(hit)

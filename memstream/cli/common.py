@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
+from click.core import ParameterSource
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -27,6 +28,11 @@ timezone_option = click.option(
 )
 
 
+def is_given(name: str) -> bool:
+    """Whether the running command has this parameter from its command line, and not from a variable or a default."""
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
 def progress(total: int | None, description: str, unit: str) -> "tqdm[NoReturn]":
     """A bar on standard error, which shows only on a terminal."""
     from tqdm import tqdm
@@ -37,6 +43,13 @@ def progress(total: int | None, description: str, unit: str) -> "tqdm[NoReturn]"
 def emit_json(value: object) -> None:
     """One line of ASCII, so that no stored text reaches a terminal raw. Records keep their field names."""
     click.echo(json.dumps(value, default=_plain))
+
+
+def emit_body(result: object) -> None:
+    """The body that REST replies with, as ASCII."""
+    from memstream import wire
+
+    emit_json(json.loads(wire.encode(result)))
 
 
 def printable(text: str) -> str:

@@ -7,7 +7,7 @@ import click
 
 from memstream.cli.common import emit_json, emit_lines, json_option
 from memstream.cli.hits import emit_facts, sources_of
-from memstream.cli.store import Store
+from memstream.cli.store import LocalStore
 from memstream.demo import tour
 
 
@@ -17,7 +17,7 @@ from memstream.demo import tour
 @json_option
 def demo(data: str | None, as_json: bool) -> None:
     """Remember eight weeks of a sample conversation, and show its facts, an answer and some contexts."""
-    with tempfile.TemporaryDirectory() as scratch, Store(data or scratch).open(create=True) as memory:
+    with tempfile.TemporaryDirectory() as scratch, LocalStore(data or scratch).open(create=True) as memory:
         summary = tour.remember(memory)
         exchanges = [tour.recall(memory, question) for question in tour.QUESTIONS]
         homes, answer = tour.homes(memory), tour.ask(memory)

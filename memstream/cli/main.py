@@ -34,7 +34,7 @@ COMMANDS = {
     "keys": ("memstream.cli.serve:keys", "Create, list and revoke API keys."),
     "eval": ("memstream.cli.evaluate:evaluate", "Measure recall on a benchmark."),
     "fit": ("memstream.cli.evaluate:fit", "Fit the selector's weights."),
-    "bench": ("memstream.cli.bench:bench", "Measure speed and memory use on this machine."),
+    "bench": ("memstream.cli.bench:bench", "Measure speed and memory use, here or of a server."),
 }
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from memstream.cli.common import emit_json, emit_lines, json_option, note, timezone_option, user_option
+from memstream.cli.common import emit_body, emit_lines, json_option, note, timezone_option, user_option
 from memstream.cli.filters import filter_options
 from memstream.cli.hits import emit_hit, sources_of
 from memstream.cli.store import Store, store_options
@@ -27,7 +27,7 @@ def search(store: Store, as_json: bool, **arguments: Any) -> None:
     with store.open() as memory:
         results = memory.search(**arguments)
     if as_json:
-        emit_json(results)
+        emit_body(results)
         return
     for hit in results:
         emit_hit(hit)
@@ -48,7 +48,7 @@ def context(store: Store, as_json: bool, **arguments: Any) -> None:
     with store.open() as memory:
         found = memory.context(**arguments)
     if as_json:
-        emit_json(found)
+        emit_body(found)
         return
     emit_lines(*found.text.splitlines())
     _note_gaps(found.hits)
@@ -67,7 +67,7 @@ def ask(store: Store, as_json: bool, **arguments: Any) -> None:
     with store.open() as memory:
         answer = memory.ask(**arguments)
     if as_json:
-        emit_json(answer)
+        emit_body(answer)
         return
     emit_lines(answer.text)
     if not answer.abstained:

@@ -3,7 +3,7 @@
 import click
 
 from memstream.cli.common import emit_json, emit_lines, json_option, progress
-from memstream.cli.store import Store, data_option
+from memstream.cli.store import LocalStore, data_option
 from memstream.settings import Settings
 
 
@@ -15,7 +15,7 @@ def reembed(data: str, as_json: bool) -> None:
 
     Stop the other processes that use the store first. An interruption leaves the store as it was.
     """
-    folder = Store(data).existing_folder()
+    folder = LocalStore(data).existing_folder()
     settings = Settings()
 
     from memstream import embedded

@@ -21,7 +21,7 @@ def test_what_is_added_is_found(run):
 
     found = json.loads(run("search", "bees", "--top-k", "1", "--json").stdout)
     assert list(found) == ["hits", "plan", "has_answer", "degraded"]
-    assert [(hit["sources"], hit["said_at"]) for hit in found["hits"]] == [(["m1"], "2026-03-10T00:00:00+00:00")]
+    assert [(hit["sources"], hit["said_at"]) for hit in found["hits"]] == [(["m1"], "2026-03-10T00:00:00Z")]
     assert json.loads(run("get", found["hits"][0]["id"], "--json").stdout)["sources"] == ["m1"]
     assert "Ada: My brother sails a catamaran." in run("context", "Who sails?").stdout.splitlines()
     page = json.loads(run("memories", "--session", "s2", "--json").stdout)

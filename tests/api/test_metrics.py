@@ -1,0 +1,40 @@
+from prometheus_client.parser import text_string_to_metric_families
+
+from memstream.calls import CALLS
+
+
+def scrape(server):
+    families = text_string_to_metric_families(server.http.get("/metrics").text)
+    return {family.name: family for family in families if family.name.startswith("memstream_")}
+
+
+def total(families, name, **labels):
+    samples = [sample for family in families.values() for sample in family.samples]
+    return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
+
+
+def test_the_metrics_have_their_names_and_types(server):
+    kinds = {name.removeprefix("memstream_"): family.type for name, family in scrape(server).items()}
+    histograms = dict.fromkeys(["stage_seconds", "request_seconds", "searchable_seconds"], "histogram")
+    counters = dict.fromkeys(["messages", "model_fallbacks", "evictions", "erasures", "context_tokens"], "counter")
+    assert (histograms | counters | {"cache_bytes": "gauge"}).items() <= kinds.items()
+
+
+def test_work_is_counted_under_labels_that_no_request_can_choose(server):
+    before, key = scrape(server), server.key("secret-tenant")
+    server.post("messages", key, user_id="secret-user", messages=["I keep secret bees.", "Thanks!"])
+    server.post("context", key, user_id="secret-user", query="secret bees")
+    server.post("secret-route", key)
+    server.post("flush", key, user_id="secret-user")
+    after = scrape(server)
+
+    def rise(name, **labels):
+        return total(after, f"memstream_{name}", **labels) - total(before, f"memstream_{name}", **labels)
+
+    assert [rise("messages_total", status=status) for status in ("stored", "skipped")] == [1, 1]
+    assert [rise("stage_seconds_count", stage=stage) for stage in ("plan", "embed", "search", "select")] == [1] * 4
+    assert rise("request_seconds_count", route="/v1/context", status="200") == 1
+    assert rise("request_seconds_count", route="other", status="404") == 1
+    routes = {sample.labels["route"] for sample in after["memstream_request_seconds"].samples}
+    assert routes <= {"other", "/healthz", "/readyz", "/metrics", "/openapi.json", *(call.path for call in CALLS)}
+    assert "secret" not in server.http.get("/metrics").text
