@@ -14,7 +14,7 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict memstream
+	$(BIN)/mypy --strict memstream streams serve
 	$(BIN)/lint-imports
 
 schemas: $(READY)
@@ -49,7 +49,7 @@ constraints: | $(BIN)/python
 		--universal --python-version 3.11 --no-header --no-annotate --quiet --output-file constraints.txt
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,cluster]"
 	touch $@
 
 $(BIN)/python:

@@ -17,8 +17,10 @@ from memstream.backends.sqlite.memory import SqliteMemory
 from memstream.engine import Engine
 from memstream.errors import MemstreamError, UnavailableError
 from memstream.models.embedder import Embedder, load_embedder
-from memstream.recall.ranker import WEIGHTS_FILE, load_ranker
+from memstream.recall.ranker import load_ranker
 from memstream.recall.reader import Reader
+from memstream.recall.roles import BuiltInPlanner, BuiltInSelector
+from memstream.recall.usage import USAGE_SECONDS
 from memstream.scene.relations import load_relations
 from memstream.settings import Settings
 from memstream.write.writer import Writer
@@ -26,7 +28,6 @@ from memstream.write.writer import Writer
 _log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.5  # How soon this process notices events that a dead one left.
 _RIVAL_SECONDS = 0.02
-_USAGE_SECONDS = 60.0
 
 
 class Embedded:
@@ -35,7 +36,7 @@ class Embedded:
     def __init__(self, folder: Path, settings: Settings, embedder: Embedder | None = None) -> None:
         embedder = embedder or load_embedder(settings)
         relations = load_relations(settings.relations)
-        ranker = load_ranker(settings.ranker or WEIGHTS_FILE)
+        selector = BuiltInSelector(load_ranker(settings.ranker))
         self.database = Database(folder)
         try:
             self.database.require_embedder(embedder.identity, settings.embedder)
@@ -46,7 +47,7 @@ class Embedded:
         self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
         cache = weakref.ref(self.store.cache)
         metrics.CACHE_BYTES.set_function(lambda: getattr(cache(), "nbytes", 0))
-        reader = Reader(self.store, embedder, ranker, relations)
+        reader = Reader(self.store, embedder, BuiltInPlanner(), selector, relations)
         self.engine = Engine(self.log, self.store, reader, settings)
         self.failure: str | None = None
         self._writer = Writer(self.store, embedder, settings)
@@ -94,13 +95,13 @@ class Embedded:
         self.database.close()
 
     def _run(self) -> None:
-        usage_due = time.monotonic() + _USAGE_SECONDS
+        usage_due = time.monotonic() + USAGE_SECONDS
         while not self._stopping:
             self._work.clear()
             pause = _IDLE_SECONDS
             try:
                 if time.monotonic() > usage_due:
-                    usage_due = time.monotonic() + _USAGE_SECONDS
+                    usage_due = time.monotonic() + USAGE_SECONDS
                     self.engine.log_usage()
                 pause = self._write_batch()
                 self.failure = None

@@ -35,7 +35,7 @@ from memstream.requests import (
 )
 from memstream.rows import Scope
 from memstream.settings import Settings
-from memstream.validation import localise
+from memstream.validation import json_size, localise
 from memstream.write import receipts
 from memstream.write.accept import check_limit, recent_turns, turn_events
 
@@ -137,6 +137,8 @@ class Engine:
 
     def restore(self, tenant: str, request: RestoreRequest) -> Receipt:
         check_limit("the number of records", len(request.records), "max_messages", self.settings)
+        largest = max((json_size(item.metadata) for item in request.records if item.type == "message"), default=0)
+        check_limit("the size of metadata", largest, "max_metadata_bytes", self.settings)
         scope = Scope(tenant, request.user_id)
         seqs = self._append(scope, [RestoreEvent(**self._envelope(scope), record=item) for item in request.records])
         statuses = [

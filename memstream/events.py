@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from memstream.portable import ExportRecord
+from memstream.portable import MAX_EPISODE_CHARS, ExportRecord
 from memstream.rows import Scope, digest
-from memstream.validation import Id, Metadata, Moment, Text, Zone
+from memstream.validation import MAX_METADATA_BYTES, MAX_TEXT_CHARS, Id, Metadata, Moment, Text, Zone, json_size
 
 MAX_ERASED_IDS = 1000
 
@@ -44,7 +44,7 @@ class TurnEvent(_Event):
     type: Literal["turn"] = "turn"
     id: Id
     role: Literal["user", "assistant"]
-    text: Text
+    text: Annotated[Text, Field(max_length=MAX_TEXT_CHARS)]
     name: Id | None = None
     said_at: Moment | None = None
     timezone: Zone | None = None
@@ -63,7 +63,7 @@ class UseEvent(_Event):
     """Memories that queries returned. Use protects them from eviction."""
 
     type: Literal["use"] = "use"
-    memory_ids: tuple[Id, ...]
+    memory_ids: tuple[Id, ...] = Field(max_length=256)
 
 
 class UpdateEvent(_Event):
@@ -71,7 +71,7 @@ class UpdateEvent(_Event):
 
     type: Literal["update"] = "update"
     memory_id: Id
-    text: Text
+    text: Annotated[Text, Field(max_length=MAX_EPISODE_CHARS)]
 
 
 class EraseEvent(_Event):
@@ -97,6 +97,32 @@ class RestoreEvent(_Event):
 
 Event = TurnEvent | UseEvent | UpdateEvent | EraseEvent | RestoreEvent
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class Notice(_Model):
+    """A record of the episode log: a user's memory has changed, up to `seq`. It carries ids, never text."""
+
+    format: Literal[1] = 1
+    tenant: Id
+    user_id: Id
+    seq: int
+    episode_ids: tuple[str, ...] = ()
+    erased: bool = False
+
+
+def decode(payload: bytes, scope: str) -> Event | str:
+    """The event that was logged under the key `scope`, or the reason that it is none. A reason quotes nothing."""
+    try:
+        event = EVENTS.validate_json(payload)
+    except ValidationError as error:
+        causes = [f"{'.'.join(map(str, item['loc'][1:2])) or 'event'}: {item['type']}" for item in error.errors()[:3]]
+        return f"invalid event: {'; '.join(causes)}"
+    if event.scope.key != scope:
+        return "invalid event: its key is not its tenant and user"
+    message = event.record if isinstance(event, RestoreEvent) else event
+    if json_size(getattr(message, "metadata", None)) > MAX_METADATA_BYTES:
+        return f"invalid event: metadata is past {MAX_METADATA_BYTES:,} bytes"
+    return event
 
 
 def encode(event: Event) -> bytes:

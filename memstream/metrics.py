@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.context_managers import Timer
 
-Stage = Literal["plan", "embed", "search", "select", "pack", "write", "consolidate"]
+Stage = Literal["scene", "plan", "embed", "search", "select", "pack", "write", "consolidate"]
 
 _FAST = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _SLOW = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
@@ -23,11 +23,17 @@ EMBED_BATCH = Histogram(
 )
 # status: stored, skipped, conflict, failed, or duplicate for a message that was already there.
 MESSAGES = Counter("memstream_messages", "Messages by outcome.", ["status"])
-# role: writer.
+# role: planner, selector or writer.
 FALLBACKS = Counter("memstream_model_fallbacks", "Times that a simpler form took over a role.", ["role"])
 EVICTIONS = Counter("memstream_evictions", "Memories dropped to keep a user within capacity.")
 ERASURES = Counter("memstream_erasures", "Erasures carried out, those of corrected text included.")
 CONTEXT_TOKENS = Counter("memstream_context_tokens", "Tokens returned by context calls.")
+# group: the consumer group's job, "writers". partition: one of the topic's that this process has.
+CONSUMER_LAG = Gauge("memstream_consumer_lag", "Events that are logged and not yet applied.", ["group", "partition"])
+CONSUMER_LAG_SECONDS = Gauge("memstream_consumer_lag_seconds", "The age of the oldest event in hand.", ["group"])
+DEAD_LETTERS = Counter("memstream_dead_letters", "Invalid events that were set aside.")
+# part: kafka or milvus.
+PART_UP = Gauge("memstream_part_up", "Whether this process reaches a service that it needs.", ["part"])
 CACHE_BYTES = Gauge("memstream_cache_bytes", "The estimated size of the cached search indexes.")
 
 # A series that exists from the start has a rate from its first event.
@@ -35,7 +41,8 @@ for _stage in get_args(Stage):
     STAGE_SECONDS.labels(_stage)
 for _status in ("stored", "skipped", "conflict", "failed", "duplicate"):
     MESSAGES.labels(_status)
-FALLBACKS.labels("writer")
+for _role in ("planner", "selector", "writer"):
+    FALLBACKS.labels(_role)
 
 
 def timed(stage: Stage) -> Timer:

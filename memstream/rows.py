@@ -150,6 +150,12 @@ class Assertion:
     index: int
     episode_id: str
     leans_on: tuple[str, ...] = ()
+    told_seq: int | None = None
+
+    @property
+    def order(self) -> int:
+        """Its message's place in the log, which a corrected fact keeps in `told_seq`."""
+        return self.seq if self.told_seq is None else self.told_seq
 
     @property
     def anchors(self) -> set[str]:
@@ -201,6 +207,7 @@ class Head:
     """The ledger's last row: every event of this user up to `seq` has taken effect.
 
     `threads` and `speakers` hold the latest few, oldest first. The counts are upper bounds.
+    `corrected` holds the latest public ids that now stand for other words than they hash.
     """
 
     kind: Literal["head"] = "head"
@@ -211,6 +218,7 @@ class Head:
     speakers: tuple[str, ...] = ()
     episodes: int = 0
     facts: int = 0
+    corrected: tuple[str, ...] = ()
     anchors: tuple[str, ...] = ()
 
 

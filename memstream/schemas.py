@@ -6,8 +6,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from memstream.api.openapi import openapi
-from memstream.events import EVENTS
+from memstream.backends.milvus.layout import describe
+from memstream.events import EVENTS, Notice
 from memstream.portable import ExportRecord
+from memstream.settings import Settings
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
@@ -17,6 +19,8 @@ def schema_files() -> dict[str, str]:
     documents: dict[str, dict[str, Any]] = {
         "openapi.json": openapi(),
         "events.schema.json": _DIALECT | {"title": "An event of the turn log"} | EVENTS.json_schema(),
+        "notice.schema.json": _DIALECT | Notice.model_json_schema(),
+        "milvus.json": describe(Settings.model_fields["embedder_dimension"].default),
         "export.schema.json": _DIALECT | {"title": "A record of an export"} | TypeAdapter(ExportRecord).json_schema(),
     }
     return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}

@@ -20,6 +20,9 @@ from pydantic import (
 
 from memstream.errors import InvalidInputError
 
+# What the formats can hold. The settings' own limits lie within these.
+MAX_TEXT_CHARS = 500_000
+MAX_METADATA_BYTES = 16_384
 MAX_ID_CHARS = 512
 _MAX_METADATA_DEPTH = 32  # Well within what the parsers of events and rows read back.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -58,6 +61,10 @@ def localise(moment: datetime, timezone: str | None) -> datetime:
     if moment.tzinfo is None:
         return moment.replace(tzinfo=zone or UTC)
     return moment.astimezone(zone) if zone else moment
+
+
+def json_size(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode())
 
 
 def listed(value: object) -> object:

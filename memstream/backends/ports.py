@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from memstream.backends.index import Pool, Probe
-from memstream.events import Event
+from memstream.events import Event, Notice
 from memstream.models.embedder import Vectors
 from memstream.rows import Assertion, Head, Row, RowKind, Scope, Tombstone
 
@@ -41,6 +41,7 @@ class Change:
     vectors: dict[str, Vectors] = field(default_factory=dict)
     dropped: list[str] = field(default_factory=list)
     tombstone: Tombstone | None = None
+    notice: Notice | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +58,13 @@ class UserMemory(Protocol):
     def commit(self, changes: Sequence[Change]) -> None:
         """Applies the changes, and writes each head last. Applying one twice, or late, does no harm."""
 
-    def lookup(self, ids: Mapping[str, Collection[str]]) -> dict[str, dict[str, Row]]:
-        """For each scope, those of the rows with these ids that exist. One round trip for all."""
+    def lookup(
+        self, ids: Mapping[str, Collection[str]], kinds: Collection[RowKind] | None = None
+    ) -> dict[str, dict[str, Row]]:
+        """For each scope, those of the rows with these ids that exist. One round trip for all.
+
+        `kinds` promises that the ids are of no other kind, which can spare a store some work.
+        """
 
     def anchored(self, scope: str, anchors: Collection[str]) -> list[Row]:
         """The rows that have any of the anchors, in log order."""

@@ -10,7 +10,7 @@ from memstream import metrics
 from memstream.models.embedder import Embedder, Vectors
 
 _MAX_TEXTS = 32
-_SHARED_CHARS = 160  # A batch is padded to its longest text, so a long one runs alone.
+SHARED_CHARS = 160  # A batch is padded to its longest text, so a long one runs alone.
 
 
 class BatchingEmbedder:
@@ -30,7 +30,7 @@ class BatchingEmbedder:
         return self._embedder.embed_passages(texts)
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
-        if max(map(len, texts)) > _SHARED_CHARS:
+        if max(map(len, texts)) > SHARED_CHARS:
             return self._embedder.embed_queries(texts)
         own: Future[Vectors] = Future()
         with self._turn:

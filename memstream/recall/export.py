@@ -30,7 +30,7 @@ def _record(entry: Entry, rows: Sequence[Episode | Assertion]) -> MessageRecord 
         return LedgerRecord(format=1, type="ledger", id=entry.id, digest=entry.digest, anchors=entry.anchors)
     origin = asdict(rows[0].origin)
     episodes = sorted((row for row in rows if isinstance(row, Episode)), key=lambda row: row.part)
-    facts = sorted((row for row in rows if isinstance(row, Assertion)), key=lambda row: (row.seq, row.index))
+    facts = sorted((row for row in rows if isinstance(row, Assertion)), key=lambda row: (row.order, row.index))
     return MessageRecord(
         format=1,
         type="message",

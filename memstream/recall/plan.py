@@ -39,6 +39,7 @@ class Intent:
     cues: frozenset[str]
     periods: tuple[tuple[float, float], ...]
     constraints: tuple[str, ...]
+    degraded: bool = False
 
 
 def plan_query(

@@ -49,7 +49,8 @@ class Ranker:
 
 
 @cache
-def load_ranker(path: Path = WEIGHTS_FILE) -> Ranker:
+def load_ranker(path: Path | None = None) -> Ranker:
+    path = path or WEIGHTS_FILE
     try:
         saved = json.loads(path.read_text())
         table = np.array(list(saved["features"].values()), np.float32)

@@ -14,11 +14,10 @@ from memstream.filters import Selection, name_tags
 from memstream.language.tokens import count_tokens
 from memstream.models.embedder import Embedder
 from memstream.recall import absence, answer
-from memstream.recall.features import features
 from memstream.recall.hits import episode_hit, span_hit
 from memstream.recall.pack import pack
-from memstream.recall.plan import Intent, plan_query
-from memstream.recall.ranker import Ranker
+from memstream.recall.plan import Intent
+from memstream.recall.roles import Asking, Planner, Selector
 from memstream.recall.route import overlapping, route, successors
 from memstream.recall.select import Candidate, select
 from memstream.records import Answer, Context, Hit, PlannedQuery, Results
@@ -51,11 +50,14 @@ class _Recalled:
     answers: list[Span]
     candidates: list[Candidate]
     has_answer: bool
+    degraded: bool
 
     def results(self, hits: Sequence[Hit]) -> Results:
         slots = dict.fromkeys(f"{span.subject} | {span.relation}" for span in self.answers)
         queries = (*self.intent.plan.queries, *(PlannedQuery(slot, "scene", len(self.answers)) for slot in slots))
-        return Results(tuple(hits), replace(self.intent.plan, queries=queries), self.has_answer and bool(hits))
+        return Results(
+            tuple(hits), replace(self.intent.plan, queries=queries), self.has_answer and bool(hits), self.degraded
+        )
 
     def ranked(self) -> Results:
         episodes = [episode_hit(item.episode, self.scene, item.score, item.repeats) for item in self.candidates]
@@ -63,10 +65,13 @@ class _Recalled:
 
 
 class Reader:
-    def __init__(self, store: UserMemory, embedder: Embedder, ranker: Ranker, relations: Relations) -> None:
+    def __init__(
+        self, store: UserMemory, embedder: Embedder, planner: Planner, selector: Selector, relations: Relations
+    ) -> None:
         self._store = store
         self._embedder = embedder
-        self._ranker = ranker
+        self._planner = planner
+        self._selector = selector
         self._relations = relations
         # A fold lives as long as the store keeps the facts that it was made from, and so ends with an erasure.
         self._scenes: WeakKeyDictionary[Overview, Scene] = WeakKeyDictionary()
@@ -100,10 +105,11 @@ class Reader:
 
     def gather(self, query: Query, top_k: int | None = None, at_least: int = 0) -> tuple[Intent, Pool, Scene]:
         """The first stage: the plan, each view's candidates, and the user's slots."""
-        overview = self._store.overview(query.scope.key)
-        with metrics.timed("plan"):
+        with metrics.timed("scene"):
+            overview = self._store.overview(query.scope.key)
             scene = self._folded(overview, query.scope)
-            intent = plan_query(query.text, query.recent, overview.speakers, query.now, top_k)
+        with metrics.timed("plan"):
+            intent = self._planner.plan(Asking(query.text, query.recent, overview.speakers, query.now, top_k))
         with metrics.timed("embed"):
             vectors = self._embedder.embed_queries([item.text for item in intent.plan.queries])
         tags = frozenset(name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities))
@@ -115,12 +121,11 @@ class Reader:
         intent, pool, scene = self.gather(query, top_k, limit or 0)
         with metrics.timed("select"):
             routing = route(intent, scene)
-            candidates, has_answer = [], False
+            candidates, has_answer, degraded = [], False, intent.degraded
             if pool.episodes:
-                found = features(pool, intent)
-                scores = self._ranker.score(found)
+                scores, has_answer, fell_back = self._selector.judge(pool, intent)
+                degraded |= fell_back
                 candidates = select(pool, scores, intent, limit or intent.plan.top_k)
-                has_answer = absence.has_answer(absence.signs(pool, intent, found, scores), self._ranker.absence)
                 best = candidates[0].episode
                 has_answer &= not absence.is_near_miss(intent, best, scene, asks_for_vacant_slot=routing.is_vacant)
 
@@ -134,7 +139,7 @@ class Reader:
             spans = sorted((span for span in scored if support[span]), key=lambda span: -scored[span])
             facts = [span_hit(span, scored[span], support[span]) for span in spans[: max(_MAX_FACT_HITS, top_k or 0)]]
             answers = [span for span in routing.answers if support[span]]
-        return _Recalled(intent, scene, facts, answers, candidates, has_answer or bool(answers))
+        return _Recalled(intent, scene, facts, answers, candidates, has_answer or bool(answers), degraded)
 
     def _folded(self, overview: Overview, scope: Scope) -> Scene:
         if (scene := self._scenes.get(overview)) is None:

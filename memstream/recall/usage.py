@@ -7,6 +7,7 @@ from memstream.events import UseEvent
 from memstream.records import Results
 from memstream.rows import Scope
 
+USAGE_SECONDS = 60.0  # How often a profile logs the tally.
 _COUNTED_HITS = 3
 _MAX_USERS = 10_000
 _MAX_IDS = 64

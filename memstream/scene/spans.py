@@ -113,6 +113,6 @@ def in_valid_order(facts: Sequence[Assertion]) -> list[tuple[datetime, Assertion
 
     def order(item: tuple[datetime, Assertion]) -> tuple[datetime, datetime, int, bool, bool, int]:
         moment, fact = item
-        return moment, fact.origin.said_at, fact.seq, fact.claim.affirmed, fact.claim.tense == "past", fact.index
+        return moment, fact.origin.said_at, fact.order, fact.claim.affirmed, fact.claim.tense == "past", fact.index
 
     return sorted(((takes_effect(fact), fact) for fact in facts), key=order)

@@ -1,6 +1,5 @@
 """Turns a request into log events, within the limits. A request is accepted whole or not at all."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,7 +8,7 @@ from memstream.events import RecentTurn, TurnEvent
 from memstream.records import MessageStatus
 from memstream.requests import AddRequest, Message
 from memstream.settings import Settings
-from memstream.validation import localise
+from memstream.validation import json_size, localise
 from memstream.write.window import WINDOW_TURNS
 
 _RECENT_CHARS = 2_000
@@ -33,8 +32,7 @@ def turn_events(tenant: str, request: AddRequest, now: datetime, settings: Setti
     """For each message its event, or its final status if it has nothing for the log."""
     check_limit("the number of messages", len(request.messages), "max_messages", settings)
     metadata = request.metadata or {}
-    size = len(json.dumps(metadata, ensure_ascii=False).encode())
-    check_limit("the size of metadata", size, "max_metadata_bytes", settings)
+    check_limit("the size of metadata", json_size(metadata), "max_metadata_bytes", settings)
     recent = recent_turns(request.recent)
     items: list[TurnEvent | MessageStatus] = []
     for at, message in enumerate(request.messages):

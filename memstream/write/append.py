@@ -37,7 +37,9 @@ def write_turn(draft: Draft, seq: int, event: TurnEvent, relations: Relations) -
     said_at = localise(event.said_at or event.accepted_at, event.timezone)
     origin = Origin(message_id=event.id, said_at=said_at, **event.model_dump(include=_ORIGIN_FIELDS))
     window = window_of(draft.tail(origin), event.recent)
-    episodes = episodes_of(draft.scope, seq, origin, event.text, window)
+    episodes = [
+        draft.apart_from_corrections(item) for item in episodes_of(draft.scope, seq, origin, event.text, window)
+    ]
     draft.place(episodes)
     draft.add(*facts_of(draft.scope, episodes, window, relations))
     entry = _stored(seq, origin, event.digest)

@@ -9,6 +9,7 @@ from memstream.rows import HEAD_ID, Assertion, Entry, Episode, Head, Origin, Row
 from memstream.write.window import WINDOW_TURNS
 
 _MAX_THREADS = 16
+_MAX_CORRECTIONS = 64
 _MAX_SPEAKERS = 32
 
 
@@ -61,6 +62,16 @@ class Draft:
     def enter(self, entry: Entry) -> None:
         self.add(entry)
         self.outcomes[entry.status] += 1
+
+    def note_correction(self, memory_id: str) -> None:
+        others = [other for other in self.head.corrected if other != memory_id]
+        self.head = replace(self.head, corrected=(*others, memory_id)[-_MAX_CORRECTIONS:])
+
+    def apart_from_corrections(self, episode: Episode) -> Episode:
+        """Words that were corrected and are now said again must not join, and so hide, their correction."""
+        while episode.memory_id in self.head.corrected:
+            episode = replace(episode, memory_id=digest(episode.memory_id, "again"))
+        return episode
 
     def tail(self, origin: Origin) -> list[Episode]:
         """The ends of the last turns in the message's chat session."""

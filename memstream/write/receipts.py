@@ -25,7 +25,7 @@ def refreshed(store: UserMemory, scope: str, receipt: Receipt) -> Receipt:
     if not tracked:
         return receipt
     ids = [HEAD_ID, *(entry_id(receipt.messages[at].id) for at in tracked)]
-    rows = store.lookup({scope: ids + [refusal_id(seq) for seq, _ in tracked.values()]})[scope]
+    rows = store.lookup({scope: ids + [refusal_id(seq) for seq, _ in tracked.values()]}, ["head", "entry"])[scope]
     items = [_status(item, *tracked[at], rows) if at in tracked else item for at, item in enumerate(receipt.messages)]
     return replace(receipt, messages=tuple(items))
 

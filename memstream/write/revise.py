@@ -7,7 +7,7 @@ from dataclasses import replace
 from memstream.backends.ports import UserMemory
 from memstream.events import EraseEvent, UpdateEvent
 from memstream.portable import MAX_EPISODE_CHARS
-from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor
+from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor, entry_id
 from memstream.scene.claims import Claim
 from memstream.scene.fold import Scene
 from memstream.scene.relations import Relations
@@ -56,7 +56,21 @@ def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relati
             return
         draft.add(*corrected, *reworded.values())
         buried |= {anchor("row", row_id) for row_id in reworded}
+    _keep_place(draft, store)
     _bury(draft, seq, buried, store)
+
+
+def _keep_place(draft: Draft, store: UserMemory) -> None:
+    """New versions of facts stay where their message stands in the log, and those of episodes keep their id."""
+    facts = [row for row in draft.rows.values() if isinstance(row, Assertion)]
+    wanted = {draft.scope: [entry_id(fact.origin.message_id) for fact in facts]}
+    entries = store.lookup(wanted, ["entry"])[draft.scope]
+    for fact in facts:
+        if entry := entries.get(entry_id(fact.origin.message_id)):
+            draft.rows[fact.id] = replace(fact, told_seq=entry.seq)
+    for row in draft.rows.values():
+        if isinstance(row, Episode):
+            draft.note_correction(row.memory_id)
 
 
 def _with_spellings(

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
 from memstream import metrics
 from memstream.backends.ports import Change, Delivery, UserMemory
-from memstream.events import EVENTS, EraseEvent, Event, RestoreEvent, TurnEvent, UpdateEvent, UseEvent
+from memstream.errors import UnavailableError
+from memstream.events import EraseEvent, Event, Notice, RestoreEvent, TurnEvent, UpdateEvent, UseEvent, decode
 from memstream.models.embedder import Embedder
-from memstream.rows import HEAD_ID, Assertion, Episode, Row, RowKind, Usage, usage_id
+from memstream.rows import HEAD_ID, Assertion, Episode, Row, RowKind, Scope, Usage, usage_id
 from memstream.scene.fold import Scene
 from memstream.scene.relations import load_relations
 from memstream.settings import Settings
-from memstream.validation import explain
 from memstream.write import append, revise
 from memstream.write.draft import Draft
 from memstream.write.evict import least_valuable, least_valuable_facts, room_after_eviction
+
+_LEDGER: tuple[RowKind, ...] = ("head", "entry", "usage")
 
 
 class _Step(NamedTuple):
@@ -47,7 +47,7 @@ class Writer:
         """
         runs: defaultdict[str, list[list[_Step]]] = defaultdict(list)
         for delivery in deliveries:
-            step, own = _Step(delivery.seq, decode(delivery)), runs[delivery.scope]
+            step, own = _Step(delivery.seq, decode(delivery.payload, delivery.scope)), runs[delivery.scope]
             if not own or step.revises or own[-1][-1].revises:
                 own.append([])
             own[-1].append(step)
@@ -67,7 +67,9 @@ class Writer:
                     accepted += [event.accepted_at.timestamp()] if isinstance(event, TurnEvent) else []
             if draft.rows:
                 evicted += self._evict_episodes(draft) + self._evict_facts(draft, runs[draft.scope])
-        self._store.commit([self._change(draft) for draft in drafts if draft.head.seq > draft.committed])
+        self._store.commit(
+            [self._change(draft, runs[draft.scope]) for draft in drafts if draft.head.seq > draft.committed]
+        )
 
         metrics.EVICTIONS.inc(evicted)
         metrics.ERASURES.inc(sum(draft.tombstone is not None for draft in drafts))
@@ -83,13 +85,15 @@ class Writer:
             scope: [HEAD_ID, *(row_id for _, event in run for row_id in append.rows_needed(event))]
             for scope, run in runs.items()
         }
-        drafts = {scope: Draft(scope, rows) for scope, rows in self._store.lookup(wanted).items()}
+        drafts = {scope: Draft(scope, rows) for scope, rows in self._store.lookup(wanted, _LEDGER).items()}
         tails = {}
         for scope, draft in drafts.items():
             keys = {append.thread_needed(event) for _, event in runs[scope]}
             if ids := [row_id for thread in draft.head.threads if thread.key in keys for row_id in thread.tail]:
-                tails[scope] = ids
+                tails[scope] = [HEAD_ID, *ids]
         for scope, rows in self._store.lookup(tails).items() if tails else ():
+            if rows.get(HEAD_ID) != drafts[scope].head:
+                raise UnavailableError("another writer has taken over a user of this batch")
             drafts[scope].learn(rows)
         return list(drafts.values())
 
@@ -126,7 +130,7 @@ class Writer:
         if draft.head.facts <= capacity:
             return 0
         facts = [row for row in self._rows(draft, "fact") if isinstance(row, Assertion)]
-        user_id = next((event.user_id for _, event in run if not isinstance(event, str)), "")
+        user_id = owner.user_id if (owner := _owner(run)) else ""
         keep = room_after_eviction(capacity) if len(facts) > capacity else capacity
         lost = least_valuable_facts(facts, Scene(facts, self._relations, user_id), keep)
         draft.dropped += [fact.id for fact in lost]
@@ -142,20 +146,19 @@ class Writer:
         }
         return (stored | draft.rows).values()
 
-    def _change(self, draft: Draft) -> Change:
+    def _change(self, draft: Draft, run: list[_Step]) -> Change:
         dropped = set(draft.dropped)
         rows = [row for row in draft.rows.values() if row.id not in dropped]
         texts = {row.id: row.embedded for row in rows if isinstance(row, Episode)}
         distinct = list(dict.fromkeys(texts.values()))
         vectors = dict(zip(distinct, self._embedder.embed_passages(distinct), strict=True))
         by_row = {row_id: vectors[text] for row_id, text in texts.items()}
-        return Change(draft.scope, draft.head, rows, by_row, draft.dropped, draft.tombstone)
+        notice = None
+        if (owner := _owner(run)) and (texts or draft.tombstone):
+            is_erasure = draft.tombstone is not None
+            notice = Notice(**owner._asdict(), seq=draft.head.seq, episode_ids=tuple(texts), erased=is_erasure)
+        return Change(draft.scope, draft.head, rows, by_row, draft.dropped, draft.tombstone, notice)
 
 
-def decode(delivery: Delivery) -> Event | str:
-    """The event, or the reason that the payload is not one."""
-    try:
-        event = EVENTS.validate_json(delivery.payload)
-    except ValidationError as error:
-        return f"invalid event: {explain(error)}"
-    return event if event.scope.key == delivery.scope else "invalid event: its key is not its tenant and user"
+def _owner(run: list[_Step]) -> Scope | None:
+    return next((event.scope for _, event in run if not isinstance(event, str)), None)

@@ -117,14 +117,12 @@ def test_a_fact_stated_under_two_names_changes_as_one(memory, user, fact_id, tex
     assert [fact.value for fact in memory.facts(user_id=user, history=True)] == left
 
 
-@pytest.mark.xfail(strict=True, reason="a new version of a fact does not keep its message's place in the log")
 def test_correcting_the_first_of_two_messages_with_one_time_keeps_their_order(memory, user, stored, scene):
     memory.add(["I live in Lisbon.", "I moved to Porto."], user_id=user)
     memory.update(stored()[0].id, "I live in Faro.", user_id=user)
     assert scene() == [("Faro", "superseded"), ("Porto", "current")]
 
 
-@pytest.mark.xfail(strict=True, reason="the old words hash to the id that the correction kept")
 def test_saying_the_old_words_again_does_not_hide_a_correction(memory, user, stored, texts):
     memory.add([said("m1", "The hive has a red roof.")], user_id=user)
     memory.update(stored()[0].id, "The shed has a red roof.", user_id=user)
@@ -308,7 +306,6 @@ def test_a_restore_leaves_a_message_that_the_user_has(memory, user, exported):
         pytest.param(
             {"metadata": {"a": "x" * 5000}},
             "max_metadata_bytes",
-            marks=pytest.mark.xfail(strict=True, reason="a restore does not check the size of metadata"),
         ),
     ],
 )

@@ -50,7 +50,9 @@ class SqliteMemory:
                 self.cache.discard(change.scope)
                 self._database.scrub()
 
-    def lookup(self, ids: Mapping[str, Collection[str]]) -> dict[str, dict[str, Row]]:
+    def lookup(
+        self, ids: Mapping[str, Collection[str]], kinds: Collection[RowKind] | None = None
+    ) -> dict[str, dict[str, Row]]:
         with self._database.read() as sql:
             found = {scope: {row.id: row for row in _by_id(sql, scope, wanted)} for scope, wanted in ids.items()}
             is_owed = meta(sql, SCRUB_OWED) is not None

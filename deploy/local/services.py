@@ -1,0 +1,92 @@
+"""Each part of the pipeline as a process on loopback."""
+
+import os
+import shutil
+import subprocess
+import sys
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+import httpx
+
+from .process import HOST, Process, accepts, free_port
+
+ROOT = Path(__file__).parents[2]
+KAFKA_JARS = ROOT / ".cache" / "kafka"
+_BIN = Path(sys.executable).parent
+
+
+def kafka(folder: Path, properties: Mapping[str, str] | None = None, port: int = 0) -> Process:
+    """Apache Kafka as one KRaft node. `properties` add to the broker's, or replace them."""
+    if not shutil.which("java") or not any(KAFKA_JARS.glob("kafka_*.jar")):
+        raise RuntimeError("Kafka needs Java 17 and its jars; `make cluster-setup` fetches the jars")
+    port, controller = port or free_port(), free_port()
+    folder.mkdir(parents=True, exist_ok=True)
+    settings = {
+        "process.roles": "broker,controller",
+        "node.id": "1",
+        "controller.quorum.voters": f"1@{HOST}:{controller}",
+        "listeners": f"CLIENT://{HOST}:{port},CONTROLLER://{HOST}:{controller}",
+        "listener.security.protocol.map": "CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "controller.listener.names": "CONTROLLER",
+        "inter.broker.listener.name": "CLIENT",
+        "log.dirs": str(folder / "data"),
+        "auto.create.topics.enable": "false",
+        "offsets.topic.replication.factor": "1",
+        "offsets.topic.num.partitions": "1",
+        "group.initial.rebalance.delay.ms": "0",
+        "log.cleaner.dedupe.buffer.size": str(4 << 20),
+        "broker.session.timeout.ms": "4000",
+        "broker.heartbeat.interval.ms": "500",
+        **(properties or {}),
+    }
+    config = folder / "server.properties"
+    config.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djava.net.preferIPv4Stack=true"]
+    java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{KAFKA_JARS}/*"]
+    if not (folder / "data" / "meta.properties").exists():
+        formatting = ["kafka.tools.StorageTool", "format", "-t", f"m{uuid.uuid4().hex[:20]}A", "-c", str(config)]
+        subprocess.run([*java, *formatting], check=True, capture_output=True)
+    return Process([*java, "kafka.Kafka", config], folder / "kafka.log", lambda: accepts(port), port=port)
+
+
+def milvus(folder: Path) -> Process:
+    """The makers' Milvus Lite server. With more than one worker, kill -9 loses rows that it has acknowledged."""
+    port = free_port()
+    folder.mkdir(parents=True, exist_ok=True)
+    command = ["server", "--data-dir", str(folder / "data"), "--host", HOST, "--port", str(port), "--max-workers", "1"]
+    # Every read copies all unflushed rows, so they are flushed early.
+    env = {"MILVUS_LITE_MEMTABLE_MEMORY_LIMIT_BYTES": str(1 << 20), "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    return Process([_BIN / "milvus-lite", *command], folder / "milvus.log", lambda: accepts(port), env, port)
+
+
+def writer(log: Path, env: Mapping[str, str]) -> Process:
+    """`port` is that of its probes."""
+    port = free_port()
+    env = {**env, "MEMSTREAM_PROBE_PORT": str(port)}
+    return Process([_BIN / "memstream", "writer"], log, lambda: is_ready(port), env, port)
+
+
+def api(folder: Path, env: Mapping[str, str], *, colocate: bool = False) -> Process:
+    """Ray Serve, started from the Serve config file. `port` is the API's."""
+    port = free_port()
+    folder.mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "deploy.local.ray_node", str(folder), str(port), *["--colocate"] * colocate]
+    env = {"MEMSTREAM_PROBE_PORT": str(free_port()), **env, "PYTHONPATH": str(ROOT)}
+    return Process(command, folder / "api.log", lambda: is_ready(port), env, port)
+
+
+def command(env: Mapping[str, str], *arguments: str) -> str:
+    """Runs `memstream`, and returns what it printed."""
+    done = subprocess.run([_BIN / "memstream", *arguments], env={**os.environ, **env}, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"memstream {' '.join(arguments)}: {done.stderr}")
+    return done.stdout
+
+
+def is_ready(port: int) -> bool:
+    try:
+        return httpx.get(f"http://{HOST}:{port}/readyz", trust_env=False).status_code == 200
+    except httpx.TransportError:
+        return False

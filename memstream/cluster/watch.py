@@ -1,0 +1,69 @@
+"""Keeps checking Kafka and Milvus, so that health checks need not wait for either."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from memstream import metrics
+from memstream.cluster.stores import Stamp, Stores
+from memstream.errors import StoreMismatchError, UnavailableError
+
+_log = logging.getLogger(__name__)
+_SECONDS = 2.0
+_KAFKA_SECONDS = 3.0
+
+
+class Watch:
+    """A mismatch at the start is raised. An outage is not, so that a process can start while one part is down.
+
+    `faults` holds what is wrong with each part, or None. `mismatch` is set while a part is not the store's own.
+    """
+
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._stamp: Stamp | None = None
+        self._mismatches: dict[str, str] = {}
+        self.faults: dict[str, str | None] = {"milvus": "not checked yet", "kafka": "not checked yet"}
+        checks: dict[str, Callable[[], None]] = {"milvus": self._check_milvus, "kafka": self._check_kafka}
+        for part, check in checks.items():
+            self._record(part, check)
+        if self.mismatch:
+            raise StoreMismatchError(self.mismatch)
+        self._closing = threading.Event()
+        for item in checks.items():
+            threading.Thread(target=self._run, args=item, name="memstream-watch", daemon=True).start()
+
+    @property
+    def mismatch(self) -> str | None:
+        return next(iter(list(self._mismatches.values())), None)
+
+    def close(self) -> None:
+        self._closing.set()
+
+    def _check_milvus(self) -> None:
+        self._stamp = self._stores.verify_store()
+
+    def _check_kafka(self) -> None:
+        self._stores.verify_log(self._stamp, _KAFKA_SECONDS)
+
+    def _run(self, part: str, check: Callable[[], None]) -> None:
+        while not self._closing.wait(_SECONDS):
+            try:
+                self._record(part, check)
+            except Exception:  # noqa: BLE001 - the watch must outlive any one check.
+                if not self._closing.is_set():  # Else its client was closed under it.
+                    _log.exception("cannot check %s", part)
+
+    def _record(self, part: str, check: Callable[[], None]) -> None:
+        fault = None
+        try:
+            check()
+            self._mismatches.pop(part, None)
+        except StoreMismatchError as error:
+            fault = self._mismatches[part] = str(error)
+        except UnavailableError as error:
+            fault = str(error)
+        if bool(fault) != bool(self.faults[part]):
+            _log.log(logging.ERROR if fault else logging.INFO, "%s is %s", part, f"down: {fault}" if fault else "up")
+        self.faults[part] = fault
+        metrics.PART_UP.labels(part).set(fault is None)

@@ -1,0 +1,1 @@
+"""The Faust worker that writes user memory. It installs as `memstream.streams`."""
