@@ -16,7 +16,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from memstream.consolidate.settings import ConsolidationSettings
 from memstream.errors import InvalidInputError
+from memstream.models.settings import ModelSettings
 from memstream.validation import MAX_METADATA_BYTES, MAX_TEXT_CHARS, explain
 
 
@@ -28,7 +30,7 @@ class TenantLimits(BaseModel):
     messages_per_day: NonNegativeInt | None = None
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, ModelSettings, ConsolidationSettings):
     """A keyword wins over its variable: `capacity` is also `MEMSTREAM_CAPACITY`."""
 
     model_config = SettingsConfigDict(env_prefix="MEMSTREAM_", frozen=True, env_ignore_empty=True)

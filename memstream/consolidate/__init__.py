@@ -1,0 +1,1 @@
+"""The slow path: insights for each user, and the tenant's knowledge graph."""
