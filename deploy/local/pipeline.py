@@ -58,8 +58,14 @@ class Pipeline:
         self.writers.append(services.writer(self.folder / f"writer-{len(self.writers)}.log", self.env | env).start())
         return self.writers[-1]
 
-    def start_api(self, *, colocate: bool = False, **env: str) -> Process:
-        self.apis.append(services.api(self.folder / f"api-{len(self.apis)}", self.env | env, colocate=colocate).start())
+    def start_api(self, *, ray: bool = False, port: int = 0, **env: str) -> Process:
+        place = self.folder / f"api-{len(self.apis)}"
+        api = (
+            services.ray_api(place, self.env | env, port)
+            if ray
+            else services.api(place.with_suffix(".log"), self.env | env, port)
+        )
+        self.apis.append(api.start())
         return self.apis[-1]
 
     def _supervise(self) -> None:

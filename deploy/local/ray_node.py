@@ -14,7 +14,7 @@ from .process import HOST
 from .services import ROOT
 
 
-def main(folder: Path, port: int, *, colocate: bool) -> None:
+def main(folder: Path, port: int) -> None:
     # Ray asks cloud metadata addresses at start, even with usage statistics off, unless it finds this file.
     (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
     os.environ.update(
@@ -26,9 +26,6 @@ def main(folder: Path, port: int, *, colocate: bool) -> None:
     config = yaml.safe_load((ROOT / "serve" / "config.yaml").read_text())
     config["http_options"] |= {"host": HOST, "port": port}
     [application] = config["applications"]
-    if colocate:
-        application["args"]["colocate"] = True
-        del application["deployments"][1:]
     for deployment in application["deployments"]:
         deployment["autoscaling_config"]["max_replicas"] = 1
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
@@ -53,4 +50,4 @@ def main(folder: Path, port: int, *, colocate: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), colocate="--colocate" in sys.argv)
+    main(Path(sys.argv[1]), int(sys.argv[2]))

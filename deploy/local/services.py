@@ -68,11 +68,17 @@ def writer(log: Path, env: Mapping[str, str]) -> Process:
     return Process([_BIN / "memstream", "writer"], log, lambda: is_ready(port), env, port)
 
 
-def api(folder: Path, env: Mapping[str, str], *, colocate: bool = False) -> Process:
+def api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
+    port = port or free_port()
+    command: list[str | Path] = [_BIN / "memstream", "cluster", "serve", "--port", str(port)]
+    return Process(command, log, lambda: is_ready(port), env, port)
+
+
+def ray_api(folder: Path, env: Mapping[str, str], port: int = 0) -> Process:
     """Ray Serve, started from the Serve config file. `port` is the API's."""
-    port = free_port()
+    port = port or free_port()
     folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "deploy.local.ray_node", str(folder), str(port), *["--colocate"] * colocate]
+    command = [sys.executable, "-m", "deploy.local.ray_node", str(folder), str(port)]
     env = {"MEMSTREAM_PROBE_PORT": str(free_port()), **env, "PYTHONPATH": str(ROOT)}
     return Process(command, folder / "api.log", lambda: is_ready(port), env, port)
 

@@ -1,9 +1,10 @@
-"""Runs the embedded profile as a server."""
+"""Runs a service on uvicorn, and opens the embedded profile as one."""
 
 import logging
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 
@@ -72,10 +73,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def serve(folder: Path, host: str, port: int, settings: Settings) -> None:
+    run(lambda: open_service(folder, settings, host), host, port, settings)
+
+
+def run(opener: Callable[[], Service], host: str, port: int, settings: Settings) -> None:
     """Blocks until SIGTERM or SIGINT."""
     log_as_json(settings.log_level)
     sys.setswitchinterval(_SWITCH_SECONDS)
-    service = open_service(folder, settings, host)
+    service = opener()
     try:
         listener = listen(host, port)
     except UnavailableError:

@@ -37,7 +37,10 @@ _EXPORT_STEP = 200
 
 
 class Service:
-    """Queries, changes and bulk work have separate threads, so that none queues behind another kind."""
+    """Queries, changes, waits and bulk work have separate threads, so that none queues behind another kind.
+
+    A wait reads the store. While that is down, it must not hold up the changes, which need only the log.
+    """
 
     def __init__(
         self,
@@ -53,6 +56,7 @@ class Service:
         self._allowances = Allowances(settings, quota_ledger, clock)
         self._queries = Lane("query", settings.query_threads)
         self._changes = Lane("change", settings.query_threads)
+        self._waits = Lane("wait", settings.query_threads)
         self._bulk = Lane("bulk", 1)
         self._query_room = Room(settings.max_queries_in_flight, "max_queries_in_flight")
         self._change_room = Room(settings.max_changes_in_flight, "max_changes_in_flight")
@@ -90,7 +94,7 @@ class Service:
             await asyncio.to_thread(self._allowances.save)
 
     def close(self) -> None:
-        for lane in (self._queries, self._changes, self._bulk):
+        for lane in (self._queries, self._changes, self._waits, self._bulk):
             lane.close()
         self._allowances.save()
         self.profile.close()
@@ -130,6 +134,7 @@ class Service:
         if request.wait and receipt.pending:
             await self._until(tenant, lambda: is_written(self.profile, tenant, accepted), request.timeout)
             try:
+                lane = self._waits if lane is self._changes else lane
                 receipt = await lane.run(tenant, lambda: current(self.profile, tenant, accepted))
             except UnavailableError as error:  # The log has the change, so this is no failure of the call.
                 receipt = with_cause(accepted, str(error))
@@ -149,7 +154,7 @@ class Service:
         while True:
             await asyncio.sleep(min(pause, max(0.0, deadline - time.monotonic())))
             with suppress(UnavailableError):
-                if await self._changes.run(tenant, done):
+                if await self._waits.run(tenant, done):
                     return True
             is_slow = pause >= _LAST_POLL
             if time.monotonic() >= deadline or (is_slow and (self.profile.failure or self.is_draining)):

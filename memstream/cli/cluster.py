@@ -29,6 +29,18 @@ def init(as_json: bool) -> None:
 
 
 @cluster.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
+def serve(host: str, port: int) -> None:
+    """Serve the cluster as REST from this one process, without Ray. Any number can run side by side."""
+    from memstream.api.server import run
+    from memstream.cluster.service import open_service
+
+    settings = Settings()
+    run(lambda: open_service(settings), host, port, settings)
+
+
+@cluster.command()
 def sweep() -> None:
     """Repeat recent erasures now, as the writers do every hour."""
     with _stores() as stores:
