@@ -68,6 +68,9 @@ class Settings(BaseSettings, ModelSettings, ConsolidationSettings):
     max_changes_in_flight: PositiveInt = Field(256, description="The most changes that run or wait.")
     max_bulk_in_flight: PositiveInt = Field(8, description="The most exports, and bodies over 64 KiB, at once.")
     query_threads: PositiveInt = Field(3, description="The server's threads for reads; as many serve changes.")
+    tenant_metrics: bool = Field(
+        False, description="Label request and message counts by tenant. `/metrics` needs no key, and then names them."
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="`info` logs each request.")
 
     cluster_name: str = Field(
