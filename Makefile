@@ -2,14 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+KAFKA := .cache/kafka/.fetched
 
-.PHONY: demo test lint schemas format test-install constraints
+.PHONY: demo test lint schemas format test-install constraints cluster test-cluster
 
 demo: $(READY)
 	$(BIN)/memstream demo
 
 test: $(READY)
 	$(BIN)/pytest
+
+cluster: $(READY) $(KAFKA)
+	$(BIN)/python -m deploy.local
+
+test-cluster: $(READY) $(KAFKA)
+	$(BIN)/pytest tests/cluster
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -50,6 +57,11 @@ constraints: | $(BIN)/python
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,cluster]"
+	touch $@
+
+$(KAFKA): deploy/local/pom.xml
+	rm -rf $(@D)
+	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)
 	touch $@
 
 $(BIN)/python:

@@ -20,7 +20,7 @@ _BIN = Path(sys.executable).parent
 def kafka(folder: Path, properties: Mapping[str, str] | None = None, port: int = 0) -> Process:
     """Apache Kafka as one KRaft node. `properties` add to the broker's, or replace them."""
     if not shutil.which("java") or not any(KAFKA_JARS.glob("kafka_*.jar")):
-        raise RuntimeError("Kafka needs Java 17 and its jars; `make cluster-setup` fetches the jars")
+        raise RuntimeError("Kafka needs Java 17 and its jars; `make cluster` fetches the jars")
     port, controller = port or free_port(), free_port()
     folder.mkdir(parents=True, exist_ok=True)
     settings = {
@@ -61,11 +61,11 @@ def milvus(folder: Path) -> Process:
     return Process([_BIN / "milvus-lite", *command], folder / "milvus.log", lambda: accepts(port), env, port)
 
 
-def writer(log: Path, env: Mapping[str, str]) -> Process:
+def worker(command: str, log: Path, env: Mapping[str, str]) -> Process:
     """`port` is that of its probes."""
     port = free_port()
     env = {**env, "MEMSTREAM_PROBE_PORT": str(port)}
-    return Process([_BIN / "memstream", "writer"], log, lambda: is_ready(port), env, port)
+    return Process([_BIN / "memstream", command], log, lambda: is_ready(port), env, port)
 
 
 def api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
@@ -74,13 +74,13 @@ def api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
     return Process(command, log, lambda: is_ready(port), env, port)
 
 
-def ray_api(folder: Path, env: Mapping[str, str], port: int = 0) -> Process:
+def ray_api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
     """Ray Serve, started from the Serve config file. `port` is the API's."""
-    port = port or free_port()
+    port, folder = port or free_port(), log.with_suffix("")
     folder.mkdir(parents=True, exist_ok=True)
     command = [sys.executable, "-m", "deploy.local.ray_node", str(folder), str(port)]
     env = {"MEMSTREAM_PROBE_PORT": str(free_port()), **env, "PYTHONPATH": str(ROOT)}
-    return Process(command, folder / "api.log", lambda: is_ready(port), env, port)
+    return Process(command, log, lambda: is_ready(port), env, port)
 
 
 def command(env: Mapping[str, str], *arguments: str) -> str:

@@ -42,6 +42,10 @@ class Stores:
         self._server = self.memory.server
         self._embedder = embedder
 
+    @property
+    def collections(self) -> list[str]:
+        return [self.memory.ledger, self.memory.episodes]
+
     def initialise(self) -> Stamp:
         """Creates what is missing, and may be run again. With a higher generation, it moves to a new turn log."""
         described = layout.describe(self.settings.embedder_dimension)

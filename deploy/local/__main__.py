@@ -1,0 +1,40 @@
+"""`make cluster`."""
+
+import signal
+import tempfile
+import threading
+from pathlib import Path
+
+import click
+
+from .backing import local_backing
+from .pipeline import Pipeline
+from .process import HOST
+
+
+@click.command()
+@click.option("--port", default=8000, show_default=True, help="The API's.")
+@click.option("--writers", default=1, show_default=True)
+@click.option("--ray", is_flag=True, help="Serve the API on Ray, whose replicas listen on every interface.")
+def main(port: int, writers: int, ray: bool) -> None:
+    """Run the whole pipeline on loopback until Ctrl-C. Its data goes with it."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with (
+        tempfile.TemporaryDirectory(prefix="memstream-") as folder,
+        local_backing(Path(folder)) as backing,
+        Pipeline(Path(folder), backing.env) as pipeline,
+    ):
+        key = pipeline.key("default")
+        workers = [pipeline.start_worker("writer") for _ in range(writers)]
+        for process in [*workers, pipeline.start_api(ray=ray, port=port)]:
+            process.wait()
+        for name, value in {"MEMSTREAM_URL": f"http://{HOST}:{port}", "MEMSTREAM_API_KEY": key, **pipeline.env}.items():
+            click.echo(f"export {name}={value}")
+        click.echo(f"# Ready. The logs are in {folder}. Ctrl-C stops it all.")
+        stop.wait()
+
+
+if __name__ == "__main__":
+    main()

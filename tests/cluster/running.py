@@ -1,0 +1,117 @@
+"""A cluster of real processes under a name of its own, and ways to look into it."""
+
+import os
+import uuid
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from pathlib import Path
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from deploy.local.pipeline import Pipeline
+from memstream import Client, Settings
+from memstream.backends.milvus import layout
+from memstream.cluster.stores import Stores
+from memstream.models.embedder import load_embedder
+from tests.serving import new_key, until
+
+ON_RAY = os.environ.get("MEMSTREAM_TEST_API") == "ray"
+PATIENCE = 240
+
+
+@cache
+def embedder():
+    return load_embedder(Settings())
+
+
+def settings_of(env, **changes):
+    return Settings(**{name.removeprefix("MEMSTREAM_").lower(): value for name, value in env.items()} | changes)
+
+
+def new_name():
+    return f"test_{uuid.uuid4().hex[:10]}"
+
+
+def remove(stores):
+    broker, server = stores.broker, stores.memory.server
+    names = broker.names
+    for future in broker.admin.delete_topics([names.turns, names.episodes, names.dead_letters]).values():
+        future.exception()
+    for collection in stores.collections:
+        server.drop(collection)
+
+
+@contextmanager
+def opened(backing, identity="test", **settings):
+    """Topics and collections, without any process."""
+    with Stores(
+        settings_of(backing.env, **{"cluster_name": new_name(), "kafka_partitions": 4} | settings), identity
+    ) as stores:
+        stores.initialise()
+        yield stores
+        remove(stores)
+
+
+class Running:
+    def __init__(self, pipeline, stack):
+        self.pipeline = pipeline
+        self.writer = pipeline.start_worker("writer")
+        self.api = pipeline.start_api(ray=ON_RAY)
+        self.url = f"http://127.0.0.1:{self.api.port}"
+        self.keys_file = Path(pipeline.env["MEMSTREAM_KEYS_FILE"])
+        self.stores = stack.enter_context(Stores(settings_of(pipeline.env), embedder().identity))
+        self.broker = self.stores.broker
+        self._stack = stack
+        self.memory = self.client("acme")
+        for process in (*pipeline.workers, self.api):
+            process.wait()
+
+    def client(self, tenant, **options):
+        key = new_key(self.keys_file, tenant)
+        return self._stack.enter_context(Client(self.url, api_key=key, **options))
+
+    def applied(self):
+        """How many events the writers have committed."""
+        names = self.broker.names
+        return sum(self.broker.committed(names.writers, names.turns, range(self.stores.log.partitions)).values())
+
+    def settle(self):
+        """Waits until all is written, through any outage that is still ending."""
+        until(lambda: self.parts() == {"kafka": "ok", "milvus": "ok"}, PATIENCE)
+        until(self.stores.log.barrier(None), PATIENCE)
+        self.memory.flush(timeout=PATIENCE)
+
+    def parts(self):
+        return httpx.get(f"{self.url}/readyz", trust_env=False).json().get("parts", {})
+
+    def raw_rows(self):
+        """What Milvus holds, whether or not a tombstone hides it."""
+        store = self.stores.memory
+        return [
+            entity | {"body": layout.body_of(entity)}
+            for collection in (store.episodes, store.ledger)
+            for entity in store.server.query(collection, "seq >= 0", ["scope", "kind", "row_id", "body"])
+        ]
+
+
+def metric(process, name, **labels):
+    """The sum of the matching samples, or None if there are none."""
+    text = httpx.get(f"http://127.0.0.1:{process.port}/metrics", trust_env=False).text
+    found = [
+        sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if sample.name == name and labels.items() <= sample.labels.items()
+    ]
+    return sum(found) if found else None
+
+
+@contextmanager
+def running(backing, folder, **settings):
+    env = {f"MEMSTREAM_{name.upper()}": str(value) for name, value in {"cluster_name": new_name(), **settings}.items()}
+    with ExitStack() as stack:
+        with Pipeline(folder, backing.env | env) as pipeline:
+            cluster = Running(pipeline, stack)
+            yield cluster
+        remove(cluster.stores)
