@@ -10,7 +10,7 @@ import httpx
 
 from memstream import Client, Settings
 from memstream.api import keys
-from memstream.api.server import Server, listen
+from memstream.api.server import Server, listen, url_of
 from memstream.api.service import Service
 from memstream.embedded import Embedded
 
@@ -50,14 +50,22 @@ def serving(folder, embedder=None, clock=time.time, **settings):
     """It has no keys until one is made."""
     profile = Embedded(folder, Settings(**settings), embedder)
     service = Service(profile, keys.Keyring(folder / keys.FILE_NAME), folder / "quota.json", clock)
-    server, listener = Server(service), listen("127.0.0.1", 0)
-    url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    with (
+        on_a_thread(Server(service)) as url,
+        httpx.Client(base_url=url, timeout=60, verify=False, trust_env=False) as http,
+    ):
+        yield Running(url, service, http)
+
+
+@contextmanager
+def on_a_thread(server):
+    """Runs a uvicorn server on a free port, and yields its URL."""
+    listener = listen("127.0.0.1", 0)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     until(lambda: server.started)
     try:
-        with httpx.Client(base_url=url, timeout=60, verify=False, trust_env=False) as http:
-            yield Running(url, service, http)
+        yield url_of(listener)
     finally:
         server.should_exit = True
         thread.join()

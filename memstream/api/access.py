@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from memstream.api.keys import Keyring
 from memstream.calls import Permission
-from memstream.errors import AccessDeniedError
+from memstream.errors import AccessDeniedError, InvalidInputError
 
 OPEN_TENANT = "default"
 
@@ -24,18 +24,31 @@ def is_loopback(host: str) -> bool:
 
 def tenant_of(headers: Mapping[str, str], keyring: Keyring, needs: Permission | None) -> str:
     if not keyring.required:
-        if "authorization" in headers:
-            # Else callers who believe themselves to be different tenants would share one.
-            raise UnknownKeyError("this server has no keys, so it takes none; `memstream keys create` makes one")
+        refuse_key(headers)
         return OPEN_TENANT
-    scheme, _, secret = headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise UnknownKeyError("send an API key as `Authorization: Bearer KEY`")
-    if (key := keyring.find(secret.strip())) is None:
+    if (key := keyring.find(bearer_of(headers))) is None:
         raise UnknownKeyError("the API key is unknown or revoked")
     if needs and needs not in key.scopes:
         raise AccessDeniedError(f"the API key lacks the scope `{needs}`")
     return key.tenant
+
+
+def bearer_of(headers: Mapping[str, str]) -> str:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise UnknownKeyError("send an API key as `Authorization: Bearer KEY`")
+    return secret.strip()
+
+
+def refuse_key(headers: Mapping[str, str]) -> None:
+    """For a server without keys, where callers who believe themselves to be different tenants would share one."""
+    if "authorization" in headers:
+        raise UnknownKeyError("this server has no keys, so it takes none; `memstream keys create` makes one")
+
+
+def require_loopback(host: str, remedy: str) -> None:
+    if not is_loopback(host):
+        raise InvalidInputError(f"without keys the server binds only to loopback, not to {host!r}. {remedy}")
 
 
 def require_local(headers: Mapping[str, str]) -> None:

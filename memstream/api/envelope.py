@@ -1,4 +1,4 @@
-"""What surrounds every request: its id, the guard of a server without keys, its log line and its metrics."""
+"""What surrounds every request: its id, the guard of a server without keys, its timings, log line and metrics."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memstream import metrics
+from memstream import metrics, timings
 from memstream.api.access import require_local
 from memstream.api.problems import problem, problem_of
 from memstream.errors import MemstreamError
@@ -34,18 +34,22 @@ class Envelope:
         given = headers.get("x-request-id", "")
         request_id = given if _GIVEN_ID.fullmatch(given) else uuid.uuid4().hex
         token = REQUEST_ID.set(request_id)
+        stages: dict[str, float] = {}
 
         async def stamped(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), *_HEADERS, (b"x-request-id", request_id.encode())]
+                if stages:
+                    message["headers"].append(_server_timing(stages | {"total": time.perf_counter() - started}))
             await send(message)
 
         try:
             if not self._has_keys():
                 require_local(headers)
-            await self._app(scope, receive, stamped)
+            with timings.collected(stages):
+                await self._app(scope, receive, stamped)
         except Exception as error:
             if not isinstance(error, MemstreamError):
                 _log.exception("a request failed")
@@ -62,5 +66,9 @@ class Envelope:
         route = scope["path"] if scope["path"] in self._paths else "other"
         metrics.REQUEST_SECONDS.labels(route, str(status)).observe(seconds)
         fields = {"route": route, "status": status, "seconds": round(seconds, 4), "tenant": scope.get("tenant")}
-        is_probe = status == 200 and not route.startswith("/v1/")
+        is_probe = status == 200 and scope["method"] != "POST"
         _log.log(logging.DEBUG if is_probe else logging.INFO, "request", extra={"fields": fields})
+
+
+def _server_timing(stages: dict[str, float]) -> tuple[bytes, bytes]:
+    return b"server-timing", ", ".join(f"{name};dur={seconds * 1000:.2f}" for name, seconds in stages.items()).encode()

@@ -9,13 +9,14 @@ from pathlib import Path
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from memstream.api import keys
-from memstream.api.access import is_loopback
+from memstream.api.access import require_loopback
 from memstream.api.app import create_app
 from memstream.api.service import Service
 from memstream.embedded import Embedded
-from memstream.errors import InvalidInputError, UnavailableError
+from memstream.errors import UnavailableError
 from memstream.logs import log_as_json
 from memstream.models.batching import BatchingEmbedder
 from memstream.models.embedder import load_embedder
@@ -33,29 +34,35 @@ class Server(uvicorn.Server):
 
     def __init__(self, service: Service) -> None:
         self._service = service
-        config = uvicorn.Config(
-            create_app(service),
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
-        )
-        super().__init__(config)
+        super().__init__(server_config(create_app(service)))
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._service.is_draining = True
         super().handle_exit(sig, frame)
 
 
-def open_service(folder: Path, settings: Settings, host: str = "127.0.0.1") -> Service:
+def server_config(app: ASGIApp) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+    )
+
+
+def open_keyring(folder: Path, settings: Settings, host: str) -> keys.Keyring:
+    """The keys of a server on `host`, which must be loopback if there are none."""
     keyring = keys.Keyring(settings.keys_file or folder / keys.FILE_NAME, required=settings.keys_file is not None)
-    if not keyring.required and not is_loopback(host):
-        raise InvalidInputError(
-            f"without keys the server binds only to loopback, not to {host!r}. "
-            f"Make one with `memstream keys create --tenant NAME --data {folder}`"
-        )
+    if not keyring.required:
+        require_loopback(host, f"Make one with `memstream keys create --tenant NAME --data {folder}`")
+    return keyring
+
+
+def open_service(folder: Path, settings: Settings, host: str = "127.0.0.1") -> Service:
+    keyring = open_keyring(folder, settings, host)
     embedded = Embedded(folder, settings, BatchingEmbedder(load_embedder(settings)))
     return Service(embedded, keyring, folder / "quota.json")
 
@@ -86,9 +93,17 @@ def run(opener: Callable[[], Service], host: str, port: int, settings: Settings)
     except UnavailableError:
         service.close()
         raise
-    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    _log.info("listening", extra={"fields": {"url": url, "keys": service.keyring.required}})
-    server = Server(service)
+    url = url_of(listener)
+    _log.info("listening", extra={"fields": {"url": url, "inspector": f"{url}/ui", "keys": service.keyring.required}})
+    run_until_signal(Server(service), listener)
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def run_until_signal(server: uvicorn.Server, listener: socket.socket) -> None:
     # uvicorn raises the signal again once it has drained. With this handler in place that ends in status 0.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, server.handle_exit)

@@ -32,6 +32,7 @@ COMMANDS = {
     "reembed": ("memstream.cli.reembed:reembed", "Move a store to another embedder."),
     "serve": ("memstream.cli.serve:serve", "Serve a store as REST."),
     "keys": ("memstream.cli.serve:keys", "Create, list and revoke API keys."),
+    "mcp": ("memstream.cli.mcp:mcp", "Offer a user's memory to an agent as MCP tools."),
     "cluster": ("memstream.cli.cluster:cluster", "Set up and look after Kafka and Milvus."),
     "eval": ("memstream.cli.evaluate:evaluate", "Measure recall on a benchmark."),
     "fit": ("memstream.cli.evaluate:fit", "Fit the selector's weights."),

@@ -1,5 +1,6 @@
 """`memstream serve` and `memstream keys`."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -7,17 +8,26 @@ import click
 
 from memstream.api import keys as keyfile
 from memstream.calls import Permission
-from memstream.cli.common import emit_json, emit_lines, json_option, note
+from memstream.cli.common import Command, emit_json, emit_lines, json_option, note
 from memstream.cli.store import data_option
 from memstream.settings import Settings
 
 
+def address_options(port: int) -> Callable[[Command], Command]:
+    with_host = click.option(
+        "--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs keys."
+    )
+    with_port = click.option(
+        "--port", type=click.IntRange(0, 65535), default=port, show_default=True, help="0 takes a free one."
+    )
+    return lambda command: with_host(with_port(command))
+
+
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other than loopback needs keys.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes a free one.")
+@address_options(port=8000)
 @data_option
 def serve(host: str, port: int, data: str) -> None:
-    """Serve the store as REST, until SIGTERM or Ctrl-C."""
+    """Serve the store as REST, with the inspector at /ui, until SIGTERM or Ctrl-C."""
     from memstream.api.server import serve as run
 
     run(Path(data).expanduser().absolute(), host, port, Settings())
