@@ -11,19 +11,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from memstream import metrics
+from memstream.assembly import build_reader, build_writer
 from memstream.backends.sqlite.database import Database
 from memstream.backends.sqlite.log import SqliteLog
 from memstream.backends.sqlite.memory import SqliteMemory
 from memstream.engine import Engine
 from memstream.errors import MemstreamError, UnavailableError
 from memstream.models.embedder import Embedder, load_embedder
-from memstream.recall.ranker import load_ranker
-from memstream.recall.reader import Reader
-from memstream.recall.roles import BuiltInPlanner, BuiltInSelector
 from memstream.recall.usage import USAGE_SECONDS
-from memstream.scene.relations import load_relations
 from memstream.settings import Settings
-from memstream.write.writer import Writer
 
 _log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.5  # How soon this process notices events that a dead one left.
@@ -35,22 +31,20 @@ class Embedded:
 
     def __init__(self, folder: Path, settings: Settings, embedder: Embedder | None = None) -> None:
         embedder = embedder or load_embedder(settings)
-        relations = load_relations(settings.relations)
-        selector = BuiltInSelector(load_ranker(settings.ranker))
         self.database = Database(folder)
         try:
             self.database.require_embedder(embedder.identity, settings.embedder)
+            self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
+            reader = build_reader(self.store, embedder, settings)
+            self._writer = build_writer(self.store, embedder, settings)
         except BaseException:
             self.database.close()
             raise
         self.log = SqliteLog(self.database, settings.max_pending)
-        self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
         cache = weakref.ref(self.store.cache)
         metrics.CACHE_BYTES.set_function(lambda: getattr(cache(), "nbytes", 0))
-        reader = Reader(self.store, embedder, BuiltInPlanner(), selector, relations)
         self.engine = Engine(self.log, self.store, reader, settings)
         self.failure: str | None = None
-        self._writer = Writer(self.store, embedder, settings)
         self._writer_lock = FileLock(folder / "writer.lock")
         self._work = threading.Event()
         self._progress = threading.Condition()

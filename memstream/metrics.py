@@ -1,11 +1,16 @@
-"""Every metric. Labels take values from short fixed lists: never text, user ids or tenants."""
+"""Every metric. Labels take values from short fixed lists: never text or user ids."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, get_args
 
 from prometheus_client import Counter, Gauge, Histogram
-from prometheus_client.context_managers import Timer
 
-Stage = Literal["scene", "plan", "embed", "search", "select", "pack", "write", "consolidate"]
+from memstream import timings
+from memstream.models.settings import ModelRole
+
+Stage = Literal["scene", "plan", "embed", "search", "select", "pack", "answer", "write", "consolidate"]
 
 _FAST = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _SLOW = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
@@ -23,8 +28,19 @@ EMBED_BATCH = Histogram(
 )
 # status: stored, skipped, conflict, failed, or duplicate for a message that was already there.
 MESSAGES = Counter("memstream_messages", "Messages by outcome.", ["status"])
-# role: planner, selector or writer.
+# role, here and in the next four: planner, selector, writer, reader or consolidator.
 FALLBACKS = Counter("memstream_model_fallbacks", "Times that a simpler form took over a role.", ["role"])
+# outcome: ok, or one of `models.chat.Failure`.
+MODEL_CALLS = Counter("memstream_model_calls", "Calls of a generative model, by outcome.", ["role", "outcome"])
+MODEL_SECONDS = Histogram("memstream_model_seconds", "Time for one call, with its retries.", ["role"], buckets=_SLOW)
+# kind: prompt, completion, or cached for the part of a prompt that a prefix cache served.
+MODEL_TOKENS = Counter("memstream_model_tokens", "Tokens, as the endpoint counts them.", ["role", "kind"])
+MODEL_CIRCUIT_OPEN = Gauge("memstream_model_circuit_open", "Whether a role has stopped calling its endpoint.", ["role"])
+# role: planner, selector, writer or reader.
+MODEL_DROPPED = Counter("memstream_model_dropped", "Parts of replies that their source did not support.", ["role"])
+# tenant: "all", unless `tenant_metrics` is set. Tenants come from keys alone, so a request cannot add one.
+TENANT_REQUESTS = Counter("memstream_tenant_requests", "Requests by tenant and HTTP status.", ["tenant", "status"])
+TENANT_MESSAGES = Counter("memstream_tenant_messages", "Messages accepted, by tenant.", ["tenant"])
 EVICTIONS = Counter("memstream_evictions", "Memories dropped to keep a user within capacity.")
 ERASURES = Counter("memstream_erasures", "Erasures carried out, those of corrected text included.")
 CONTEXT_TOKENS = Counter("memstream_context_tokens", "Tokens returned by context calls.")
@@ -41,9 +57,17 @@ for _stage in get_args(Stage):
     STAGE_SECONDS.labels(_stage)
 for _status in ("stored", "skipped", "conflict", "failed", "duplicate"):
     MESSAGES.labels(_status)
-for _role in ("planner", "selector", "writer"):
+for _role in get_args(ModelRole):
     FALLBACKS.labels(_role)
+    MODEL_CIRCUIT_OPEN.labels(_role)
 
 
-def timed(stage: Stage) -> Timer:
-    return STAGE_SECONDS.labels(stage).time()
+@contextmanager
+def timed(stage: Stage) -> Iterator[None]:
+    started = time.perf_counter()
+    try:
+        yield
+    finally:
+        seconds = time.perf_counter() - started
+        STAGE_SECONDS.labels(stage).observe(seconds)
+        timings.note(stage, seconds)

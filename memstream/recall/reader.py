@@ -17,7 +17,7 @@ from memstream.recall import absence, answer
 from memstream.recall.hits import episode_hit, span_hit
 from memstream.recall.pack import pack
 from memstream.recall.plan import Intent
-from memstream.recall.roles import Asking, Planner, Selector
+from memstream.recall.roles import Answerer, Asking, Planner, Selector
 from memstream.recall.route import overlapping, route, successors
 from memstream.recall.select import Candidate, select
 from memstream.records import Answer, Context, Hit, PlannedQuery, Results
@@ -29,6 +29,7 @@ from memstream.scene.spans import Span
 _VIEW_DEPTH = 100
 _TOKENS_PER_CANDIDATE = 12
 _MAX_FACT_HITS = 20
+_READ_TOKENS = 550
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,16 +64,44 @@ class _Recalled:
         episodes = [episode_hit(item.episode, self.scene, item.score, item.repeats) for item in self.candidates]
         return self.results(sorted([*self.facts, *episodes], key=lambda hit: -hit.score)[: self.intent.plan.top_k])
 
+    def packed(self, max_tokens: int) -> Context:
+        with metrics.timed("pack"):
+            text, hits = pack(self.facts, self.candidates, self.intent, self.scene, max_tokens)
+            return Context(text, count_tokens(text), self.results(hits))
+
+    def answered(self) -> Answer:
+        """By the built-in reader."""
+        results = self.ranked()
+        if self.answers:
+            return Answer(answer.from_slots(self.answers, self.intent, self.scene), results, abstained=False)
+        if not results.has_answer:
+            return Answer(answer.NO_ANSWER, results, abstained=True)
+        if results[0].kind == "fact":
+            return Answer(results[0].text, results, abstained=False)
+        text = answer.from_episode(self.candidates[0].episode, self.intent, self.scene)
+        return Answer(text, results, abstained=False)
+
+
+def _candidates_for(max_tokens: int) -> int:
+    return min(1000, 5 + max_tokens // _TOKENS_PER_CANDIDATE)
+
 
 class Reader:
     def __init__(
-        self, store: UserMemory, embedder: Embedder, planner: Planner, selector: Selector, relations: Relations
+        self,
+        store: UserMemory,
+        embedder: Embedder,
+        planner: Planner,
+        selector: Selector,
+        relations: Relations,
+        answerer: Answerer | None = None,
     ) -> None:
         self._store = store
         self._embedder = embedder
         self._planner = planner
         self._selector = selector
         self._relations = relations
+        self._answerer = answerer
         # A fold lives as long as the store keeps the facts that it was made from, and so ends with an erasure.
         self._scenes: WeakKeyDictionary[Overview, Scene] = WeakKeyDictionary()
 
@@ -80,25 +109,25 @@ class Reader:
         return self._recall(query, top_k, top_k).ranked()
 
     def context(self, query: Query, max_tokens: int) -> Context:
-        found = self._recall(query, None, min(1000, 5 + max_tokens // _TOKENS_PER_CANDIDATE))
-        with metrics.timed("pack"):
-            text, hits = pack(found.facts, found.candidates, found.intent, found.scene, max_tokens)
-            tokens = count_tokens(text)
-        metrics.CONTEXT_TOKENS.inc(tokens)
-        return Context(text, tokens, found.results(hits))
+        context = self._recall(query, None, _candidates_for(max_tokens)).packed(max_tokens)
+        metrics.CONTEXT_TOKENS.inc(context.tokens)
+        return context
 
     def ask(self, query: Query) -> Answer:
-        found = self._recall(query, None, None)
-        results = found.ranked()
-        if found.answers:
-            return Answer(answer.from_slots(found.answers, found.intent, found.scene), results, abstained=False)
-        if not results.has_answer:
-            return Answer(answer.NO_ANSWER, results, abstained=True)
-        if results[0].kind == "fact":
-            return Answer(results[0].text, results, abstained=False)
-        return Answer(
-            answer.from_episode(found.candidates[0].episode, found.intent, found.scene), results, abstained=False
-        )
+        """A generative reader is asked only what the absence gate lets through, and may abstain in turn."""
+        if self._answerer is None:
+            return self._recall(query, None, None).answered()
+        found = self._recall(query, None, _candidates_for(_READ_TOKENS))
+        context = found.packed(_READ_TOKENS)
+        if not context.hits.has_answer:
+            return Answer(answer.NO_ANSWER, context.hits, abstained=True)
+        with metrics.timed("answer"):
+            reading = self._answerer.answer(found.intent.query, context.text, query.now)
+        if reading is None:
+            return replace(found, degraded=True).answered()
+        if reading.abstained:
+            return Answer(answer.NO_ANSWER, replace(context.hits, has_answer=False), abstained=True)
+        return Answer(reading.text, context.hits, abstained=False)
 
     def scene(self, scope: Scope) -> Scene:
         return self._folded(self._store.overview(scope.key), scope)
@@ -111,7 +140,8 @@ class Reader:
         with metrics.timed("plan"):
             intent = self._planner.plan(Asking(query.text, query.recent, overview.speakers, query.now, top_k))
         with metrics.timed("embed"):
-            vectors = self._embedder.embed_queries([item.text for item in intent.plan.queries])
+            texts = [item.text for item in intent.plan.queries if item.route == "episodes"]
+            vectors = self._embedder.embed_queries(texts)
         tags = frozenset(name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities))
         probe = Probe(vectors, intent.terms, query.selection, tags, intent.periods, max(_VIEW_DEPTH, at_least))
         with metrics.timed("search"):

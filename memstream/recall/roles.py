@@ -1,4 +1,4 @@
-"""The planner and the selector as ports, with their built-in forms. Other forms wrap these and fall back to them."""
+"""The roles of the read path as ports, with the built-in planner and selector. Other forms fall back to these."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -29,6 +29,11 @@ class Judgement(NamedTuple):
     degraded: bool = False
 
 
+class Reading(NamedTuple):
+    text: str
+    abstained: bool
+
+
 class Planner(Protocol):
     def plan(self, asking: Asking) -> Intent: ...
 
@@ -36,6 +41,11 @@ class Planner(Protocol):
 class Selector(Protocol):
     def judge(self, pool: Pool, intent: Intent) -> Judgement:
         """The pool is not empty."""
+
+
+class Answerer(Protocol):
+    def answer(self, question: str, context: str, now: datetime) -> Reading | None:
+        """None if the built-in reader must stand in."""
 
 
 class BuiltInPlanner:

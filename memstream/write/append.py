@@ -10,6 +10,7 @@ from memstream.scene.relations import Relations
 from memstream.validation import localise
 from memstream.write.compose import episode_row, episodes_of, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft, thread_key
+from memstream.write.refine import Written
 from memstream.write.window import window_of
 
 _ORIGIN_FIELDS = {"role", "name", "timezone", "session_id", "agent_id", "metadata"}
@@ -31,9 +32,9 @@ def thread_needed(event: object) -> str | None:
     return thread_key(event.session_id, event.agent_id) if isinstance(event, TurnEvent) else None
 
 
-def write_turn(draft: Draft, seq: int, event: TurnEvent, relations: Relations) -> None:
+def write_turn(draft: Draft, seq: int, event: TurnEvent, relations: Relations) -> Written | None:
     if not draft.is_first(entry_id(event.id), event.digest):
-        return
+        return None
     said_at = localise(event.said_at or event.accepted_at, event.timezone)
     origin = Origin(message_id=event.id, said_at=said_at, **event.model_dump(include=_ORIGIN_FIELDS))
     window = window_of(draft.tail(origin), event.recent)
@@ -41,11 +42,13 @@ def write_turn(draft: Draft, seq: int, event: TurnEvent, relations: Relations) -
         draft.apart_from_corrections(item) for item in episodes_of(draft.scope, seq, origin, event.text, window)
     ]
     draft.place(episodes)
-    draft.add(*facts_of(draft.scope, episodes, window, relations))
+    facts = facts_of(draft.scope, episodes, window, relations)
+    draft.add(*facts)
     entry = _stored(seq, origin, event.digest)
     draft.enter(
         entry if episodes else replace(entry, status="skipped", reason="small talk, with nothing new to remember")
     )
+    return Written(draft, [episode.id for episode in episodes], [fact.claim for fact in facts], window)
 
 
 def restore_record(draft: Draft, seq: int, event: RestoreEvent) -> None:

@@ -15,7 +15,7 @@ from memstream.write.restate import Statement, restate, restate_whole, verbatim
 from memstream.write.window import Turn
 
 _log = logging.getLogger(__name__)
-_MAX_FACTS = 64
+MAX_FACTS = 64
 
 
 def episodes_of(scope: str, seq: int, origin: Origin, text: str, window: Sequence[Turn]) -> list[Episode]:
@@ -48,7 +48,7 @@ def facts_of(scope: str, episodes: Sequence[Episode], window: Sequence[Turn], re
         return []
     ends = list(accumulate(len(episode.sentences) for episode in episodes))
     facts = []
-    for index, claim in enumerate([claim for claim in claims if claim.mood == "stated"][:_MAX_FACTS]):
+    for index, claim in enumerate([claim for claim in claims if claim.mood == "stated"][:MAX_FACTS]):
         episode = episodes[bisect_right(ends, claim.sentence)]
         leans_on = () if claim.leans_on is None else window[claim.leans_on].anchors
         facts.append(fact_row(scope, episode.seq, episode.origin, index, claim, episode.memory_id, leans_on))

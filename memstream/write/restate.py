@@ -17,7 +17,7 @@ from memstream.write.gate import is_novel, question_answered, tone_of
 from memstream.write.window import Turn
 
 _MARKS = re.compile(r'^\(asked ".*?"\) | \[superseded: [^\]]*\]| \(first said [\w ]+\)$')
-_MAX_NAMES = 24
+MAX_NAMES = 24
 _MAX_QUESTION_CHARS = 200
 
 
@@ -74,16 +74,20 @@ def _statement(origin: Origin, said: Sequence[str]) -> Statement:
     names = dict.fromkeys(name.text for sentence in said for name in find_names(sentence))
     return Statement(
         tuple(_sentence(text, tone_of(text, origin.role), found) for text, found in zip(said, times, strict=True)),
-        tuple(names)[:_MAX_NAMES],
+        tuple(names)[:MAX_NAMES],
         tuple(dict.fromkeys((time.start, time.end) for found in times for time in found)),
     )
 
 
-def _sentence(said: str, tone: Tone, times: Sequence[TimeMention]) -> Sentence:
-    dated = said
+def with_dates(text: str, times: Sequence[TimeMention]) -> str:
     for time in reversed(times):
         if time.relative:
-            dated = f"{dated[: time.span[1]]} ({time.label}){dated[time.span[1] :]}"
+            text = f"{text[: time.span[1]]} ({time.label}){text[time.span[1] :]}"
+    return text
+
+
+def _sentence(said: str, tone: Tone, times: Sequence[TimeMention]) -> Sentence:
+    dated = with_dates(said, times)
     return Sentence(
         said=said,
         dated=dated if dated != said else None,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from memstream.backends.ports import UserMemory
 from memstream.events import EraseEvent, UpdateEvent
 from memstream.portable import MAX_EPISODE_CHARS
-from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor, entry_id
+from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor, digest, entry_id
 from memstream.scene.claims import Claim
 from memstream.scene.fold import Scene
 from memstream.scene.relations import Relations
@@ -162,7 +162,9 @@ def _bury(draft: Draft, seq: int, anchors: set[str], store: UserMemory) -> Tombs
     """An episode that only borrowed from what is erased lives on, without the borrowed words."""
     for row in store.anchored(draft.scope, anchors):
         if isinstance(row, Episode) and row.seq < seq and anchors.isdisjoint(row.own_anchors):
-            draft.add(_version(draft.scope, seq, row, Statement(row.sentences, row.names, row.periods)))
+            new = _version(draft.scope, seq, row, statement_of(row.origin, row.said))
+            # Under its old id, a paused writer's first version would replace it.
+            draft.add(replace(new, id=digest(new.id, seq)) if new.id == row.id else new)
     draft.tombstone = Tombstone(seq, frozenset(anchors))
     return draft.tombstone
 

@@ -18,6 +18,7 @@ from memstream.settings import Settings
 from memstream.write import append, revise
 from memstream.write.draft import Draft
 from memstream.write.evict import least_valuable, least_valuable_facts, room_after_eviction
+from memstream.write.refine import Restater, Written, refine
 
 _LEDGER: tuple[RowKind, ...] = ("head", "entry", "usage")
 
@@ -34,7 +35,10 @@ class _Step(NamedTuple):
 
 
 class Writer:
-    def __init__(self, store: UserMemory, embedder: Embedder, settings: Settings) -> None:
+    def __init__(
+        self, store: UserMemory, embedder: Embedder, settings: Settings, restater: Restater | None = None
+    ) -> None:
+        self._restater = restater
         self._store = store
         self._embedder = embedder
         self._settings = settings
@@ -58,13 +62,18 @@ class Writer:
     def _apply(self, runs: dict[str, list[_Step]]) -> None:
         drafts = self._open(runs)
         accepted: list[float] = []
-        evicted = 0
+        written: list[Written] = []
         for draft in drafts:
             for seq, event in runs[draft.scope]:
                 if seq > draft.head.seq:
-                    self._step(draft, seq, event)
+                    if message := self._step(draft, seq, event):
+                        written.append(message)
                     draft.advance(seq)
                     accepted += [event.accepted_at.timestamp()] if isinstance(event, TurnEvent) else []
+        if self._restater:
+            refine(written, self._restater, self._store)
+        evicted = 0
+        for draft in drafts:
             if draft.rows:
                 evicted += self._evict_episodes(draft) + self._evict_facts(draft, runs[draft.scope])
         self._store.commit(
@@ -97,12 +106,12 @@ class Writer:
             drafts[scope].learn(rows)
         return list(drafts.values())
 
-    def _step(self, draft: Draft, seq: int, event: Event | str) -> None:
+    def _step(self, draft: Draft, seq: int, event: Event | str) -> Written | None:
         match event:
             case str():
                 draft.refuse(seq, "failed", event)
             case TurnEvent():
-                append.write_turn(draft, seq, event, self._relations)
+                return append.write_turn(draft, seq, event, self._relations)
             case RestoreEvent():
                 append.restore_record(draft, seq, event)
             case UseEvent():
@@ -111,6 +120,7 @@ class Writer:
                 revise.update(draft, seq, event, self._store, self._relations)
             case EraseEvent():
                 revise.erase(draft, seq, event, self._store, self._relations)
+        return None
 
     def _evict_episodes(self, draft: Draft) -> int:
         capacity = self._settings.capacity
