@@ -3,9 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import (
     Consumer,
@@ -26,6 +26,16 @@ _log = logging.getLogger("librdkafka")
 
 MAX_RECORD_BYTES = 4 << 20
 PARTITIONER = "murmur2_random"  # Java's and aiokafka's. librdkafka's own default is CRC32.
+_MOVING = {
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+}
+
+Result = TypeVar("Result")
 
 
 class Names(NamedTuple):
@@ -163,28 +173,46 @@ class Broker:
     def bounds(self, topic: str, partitions: Iterable[int]) -> dict[int, tuple[int, int]]:
         """Each partition's first offset, and the one after its last."""
         wanted = [TopicPartition(topic, partition) for partition in partitions]
-        with kafka_errors():
+
+        def ask() -> dict[int, tuple[int, int]]:
             first, last = (
                 self.admin.list_offsets(dict.fromkeys(wanted, spec), request_timeout=self._timeout) if wanted else {}
                 for spec in (OffsetSpec.earliest(), OffsetSpec.latest())  # type: ignore[no-untyped-call]
             )
             return {item.partition: (first[item].result().offset, last[item].result().offset) for item in wanted}
 
+        return self._patiently(ask)
+
     def committed(self, group: str, topic: str, partitions: Iterable[int]) -> dict[int, int]:
         """The next offset that the group needs of each partition: 0 where it has committed none."""
         if not (wanted := [TopicPartition(topic, partition) for partition in partitions]):
             return {}
         request = [ConsumerGroupTopicPartitions(group, wanted)]
-        with kafka_errors():
+
+        def ask() -> dict[int, int]:
             found = self.admin.list_consumer_group_offsets(request, request_timeout=self._timeout)[group].result()
             if errors := [item.error for item in found.topic_partitions if item.error]:
                 raise KafkaException(errors[0])
-        return {item.partition: max(0, item.offset) for item in found.topic_partitions}
+            return {item.partition: max(0, item.offset) for item in found.topic_partitions}
+
+        return self._patiently(ask)
 
     def close(self) -> None:
         self._closing.set()
         self._poller.join()
         self._producer.flush(self._timeout)
+
+    def _patiently(self, ask: Callable[[], Result]) -> Result:
+        """The admin client does not itself wait for a leader or a coordinator that is starting or has moved."""
+        deadline = time.monotonic() + self._timeout
+        with kafka_errors():
+            while True:
+                try:
+                    return ask()
+                except KafkaException as error:
+                    if error.args[0].code() not in _MOVING or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.1)
 
     def _new_producer(self) -> Producer:
         return Producer(
