@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from memstream.api.envelope import Envelope
+from memstream.api.inspector import inspector_pages
 from memstream.api.openapi import openapi
 from memstream.api.problems import problem
 from memstream.api.service import Service
@@ -58,7 +59,8 @@ def create_app(service: Service) -> FastAPI:
 
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
-    pages = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/openapi.json": schema}
+    pages: dict[str, Endpoint] = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/openapi.json": schema}
+    pages |= {path: _fixed(reply) for path, reply in inspector_pages().items()}
     for path, page in pages.items():
         app.add_route(path, page, ["GET"])
     # Bodies are read by the service, not by FastAPI, which would parse them before any limit or key is checked.
@@ -67,6 +69,13 @@ def create_app(service: Service) -> FastAPI:
     app.add_exception_handler(HTTPException, _no_route)
     app.add_middleware(Envelope, {*pages, *(call.path for call in CALLS)}, lambda: service.keyring.required)
     return app
+
+
+def _fixed(reply: Response) -> Endpoint:
+    async def serve(request: Request) -> Response:
+        return reply
+
+    return serve
 
 
 async def _no_route(request: Request, error: Exception) -> Response:
