@@ -35,6 +35,8 @@ class EpisodeRecord(_Model):
     part: _Count
     text: Annotated[_Words, Field(pattern=r"[^\s\x1c-\x1f]")]
     borrowed: BorrowedRecord | None = None
+    restated: tuple[_Words | None, ...] | None = None
+    leans_on: _Anchors | None = None
 
 
 class FactRecord(_Model):

@@ -72,9 +72,13 @@ class Origin:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sentence:
-    """`said` keeps its trailing space, so that sentences join up again. `dated` adds the resolved dates."""
+    """`said` keeps its trailing space, so that sentences join up again. `dated` adds the resolved dates.
+
+    `restated` is a model's wording of it that stands alone.
+    """
 
     said: str
+    restated: str | None = None
     dated: str | None = None
     terms: str
     tone: Tone
@@ -82,7 +86,7 @@ class Sentence:
 
     @property
     def shown(self) -> str:
-        return self.dated or self.said
+        return self.dated or self.restated or self.said
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,7 +104,8 @@ class Episode:
     """A statement that stands alone: a message, or a part of a long one.
 
     Repeats of a statement are separate rows with one `memory_id`, which is the public id. Its place is part
-    `part` of turn `turn` in thread `thread`; a thread is an unbroken run of one chat session.
+    `part` of turn `turn` in thread `thread`; a thread is an unbroken run of one chat session. `leans_on` holds the
+    anchors of the turns that a model read it with.
     """
 
     kind: Literal["episode"] = "episode"
@@ -115,6 +120,7 @@ class Episode:
     borrowed: Borrowed | None = None
     names: tuple[str, ...] = ()
     periods: tuple[tuple[datetime, datetime], ...] = ()
+    leans_on: tuple[str, ...] = ()
 
     @property
     def said(self) -> str:
@@ -123,7 +129,8 @@ class Episode:
     @property
     def embedded(self) -> str:
         """The words as said, without names and date labels, which would pull all vectors together."""
-        return f"{self.borrowed.text} {self.said}" if self.borrowed and self.borrowed.kind == "question" else self.said
+        words = "".join(sentence.restated or sentence.said for sentence in self.sentences).strip()
+        return f"{self.borrowed.text} {words}" if self.borrowed and self.borrowed.kind == "question" else words
 
     @property
     def own_anchors(self) -> set[str]:
@@ -131,7 +138,7 @@ class Episode:
 
     @property
     def anchors(self) -> set[str]:
-        return self.own_anchors.union(self.borrowed.anchors if self.borrowed else ())
+        return self.own_anchors.union(self.leans_on, self.borrowed.anchors if self.borrowed else ())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

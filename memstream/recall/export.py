@@ -37,16 +37,20 @@ def _record(entry: Entry, rows: Sequence[Episode | Assertion]) -> MessageRecord 
         id=origin.pop("message_id"),
         digest=entry.digest,
         **origin,
-        episodes=tuple(
-            EpisodeRecord(
-                id=row.memory_id,
-                part=row.part,
-                text=row.said,
-                borrowed=BorrowedRecord(**asdict(row.borrowed)) if row.borrowed else None,
-            )
-            for row in episodes
-        ),
+        episodes=tuple(map(_episode, episodes)),
         facts=tuple(map(_fact, facts)),
+    )
+
+
+def _episode(row: Episode) -> EpisodeRecord:
+    restated = tuple(sentence.restated for sentence in row.sentences)
+    return EpisodeRecord(
+        id=row.memory_id,
+        part=row.part,
+        text=row.said,
+        borrowed=BorrowedRecord(**asdict(row.borrowed)) if row.borrowed else None,
+        restated=restated if any(restated) else None,
+        leans_on=row.leans_on if any(restated) else None,
     )
 
 

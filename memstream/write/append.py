@@ -10,7 +10,7 @@ from memstream.scene.relations import Relations
 from memstream.validation import localise
 from memstream.write.compose import episode_row, episodes_of, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft, thread_key
-from memstream.write.refine import Written
+from memstream.write.refine import Written, restated
 from memstream.write.window import window_of
 
 _ORIGIN_FIELDS = {"role", "name", "timezone", "session_id", "agent_id", "metadata"}
@@ -64,7 +64,8 @@ def restore_record(draft: Draft, seq: int, event: RestoreEvent) -> None:
     for item in record.episodes:
         borrowed = Borrowed(**item.borrowed.model_dump()) if item.borrowed else None
         statement = replace(statement_of(origin, item.text), borrowed=borrowed)
-        episodes.append(replace(episode_row(draft.scope, seq, origin, item.part, statement), memory_id=item.id))
+        episode = replace(episode_row(draft.scope, seq, origin, item.part, statement), memory_id=item.id)
+        episodes.append(restated(episode, item.restated or (), item.leans_on or ()))
     draft.place(episodes)
     for index, fact in enumerate(record.facts):
         claim = Claim(**fact.model_dump(exclude={"id", "episode_id", "leans_on"}))
