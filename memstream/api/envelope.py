@@ -65,6 +65,8 @@ class Envelope:
     def _report(self, scope: Scope, status: int, seconds: float) -> None:
         route = scope["path"] if scope["path"] in self._paths else "other"
         metrics.REQUEST_SECONDS.labels(route, str(status)).observe(seconds)
+        if label := scope.get("tenant_label"):
+            metrics.TENANT_REQUESTS.labels(label, str(status)).inc()
         fields = {"route": route, "status": status, "seconds": round(seconds, 4), "tenant": scope.get("tenant")}
         is_probe = status == 200 and scope["method"] != "POST"
         _log.log(logging.DEBUG if is_probe else logging.INFO, "request", extra={"fields": fields})

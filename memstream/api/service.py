@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from memstream import calls, wire
+from memstream import calls, metrics, wire
 from memstream.api.access import tenant_of
 from memstream.api.admission import Allowances, Room
 from memstream.api.keys import Keyring
@@ -64,6 +64,7 @@ class Service:
 
     async def serve(self, call: Call[Any, Any], http: Request) -> Response:
         tenant = http.scope["tenant"] = tenant_of(http.headers, self.keyring, call.needs)
+        http.scope["tenant_label"] = self._label(tenant)
         self._allowances.take_request(tenant)
         is_query = call.needs == "read"
         with ExitStack() as rooms:
@@ -99,6 +100,9 @@ class Service:
         self._allowances.save()
         self.profile.close()
 
+    def _label(self, tenant: str) -> str:
+        return tenant if self._settings.tenant_metrics else "all"
+
     async def _read(self, http: Request, on_large: Callable[[], object]) -> bytes:
         """Stops at the limit, whether or not the length was declared."""
         limit = self._settings.max_body_bytes
@@ -129,6 +133,7 @@ class Service:
             if count:
                 self._allowances.return_messages(tenant, count)
             raise
+        metrics.TENANT_MESSAGES.labels(self._label(tenant)).inc(count)
         self.profile.wake()
         receipt = accepted
         if request.wait and receipt.pending:

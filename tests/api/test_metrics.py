@@ -38,3 +38,15 @@ def test_work_is_counted_under_labels_that_no_request_can_choose(server):
     routes = {sample.labels["route"] for sample in after["memstream_request_seconds"].samples}
     assert routes <= {"other", "/healthz", "/readyz", "/metrics", "/openapi.json", *(call.path for call in CALLS)}
     assert "secret" not in server.http.get("/metrics").text
+
+
+def test_tenants_are_named_only_when_that_is_asked_for(start):
+    server = start(tenant_metrics=True, tenant_limits={"metered": {"messages_per_day": 2}})
+    key = server.key("metered")
+    for _ in range(2):
+        server.post("messages", key, messages=["I keep bees.", "I keep goats."])
+    after = scrape(server)
+
+    assert total(after, "memstream_tenant_messages_total", tenant="metered") == 2
+    for status in ("200", "429"):
+        assert total(after, "memstream_tenant_requests_total", tenant="metered", status=status) == 1
