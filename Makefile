@@ -49,14 +49,14 @@ test-install:
 		echo "$$kind: installed, and the demo ran"; \
 	done
 
-# Ray needs this click.
+# Ray needs this click. `make constraints UPGRADE=--upgrade` moves every pin.
 constraints: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
-	echo "click==8.3.3" | $(BIN)/uv pip compile pyproject.toml --all-extras --constraints - --upgrade \
+	echo "click==8.3.3" | $(BIN)/uv pip compile pyproject.toml --extra dev --extra cluster --extra mcp --constraints - $(UPGRADE) \
 		--universal --python-version 3.11 --no-header --no-annotate --quiet --output-file constraints.txt
 
 $(READY): pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,cluster]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,cluster,mcp]"
 	touch $@
 
 $(KAFKA): deploy/local/pom.xml

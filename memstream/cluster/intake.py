@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from memstream.assembly import build_writer
 from memstream.backends.kafka.broker import Record
 from memstream.backends.milvus.sweep import sweep
 from memstream.backends.ports import Delivery
@@ -13,7 +14,6 @@ from memstream.cluster.dead_letters import DeadLetters
 from memstream.cluster.stores import Stores
 from memstream.events import decode
 from memstream.models.embedder import Embedder
-from memstream.write.writer import Writer
 
 _log = logging.getLogger(__name__)
 _SHARD_EVENTS = 16  # Fewer are not worth their own round trips.
@@ -25,7 +25,7 @@ class Intake:
 
     def __init__(self, stores: Stores, embedder: Embedder) -> None:
         self._stores = stores
-        self._writer = Writer(stores.memory, embedder, stores.settings)
+        self._writer = build_writer(stores.memory, embedder, stores.settings)
         self._dead_letters = DeadLetters(stores)
         self._pool = ThreadPoolExecutor(stores.settings.writer_threads, "memstream-writer")
         self._applied: dict[int, int] = {}

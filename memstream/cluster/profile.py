@@ -4,17 +4,16 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from memstream.assembly import build_reader
 from memstream.cluster.stores import Stores
 from memstream.cluster.watch import Watch
 from memstream.engine import Engine
 from memstream.errors import StoreMismatchError, UnavailableError
 from memstream.events import Event
 from memstream.models.embedder import Embedder
-from memstream.recall.reader import Reader
 from memstream.recall.roles import Planner, Selector
 from memstream.recall.usage import USAGE_SECONDS
 from memstream.rows import Scope
-from memstream.scene.relations import load_relations
 from memstream.settings import Settings
 
 
@@ -44,14 +43,13 @@ class Cluster:
     """Reads go on while Kafka is down, and adding and forgetting while Milvus is."""
 
     def __init__(self, settings: Settings, embedder: Embedder, planner: Planner, selector: Selector) -> None:
-        relations = load_relations(settings.relations)
         self._stores = Stores(settings, embedder.identity)
         try:
+            reader = build_reader(self._stores.memory, embedder, settings, planner, selector)
             self._watch = Watch(self._stores)
         except BaseException:
             self._stores.close()
             raise
-        reader = Reader(self._stores.memory, embedder, planner, selector, relations)
         self.engine = Engine(_WatchedLog(self._stores, self._watch), self._stores.memory, reader, settings)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._log_usage, name="memstream-usage", daemon=True)
