@@ -3,7 +3,7 @@
 const WAIT_SECONDS = 5;
 const STATUS_TRIES = 30;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, status) {
     super(message.charAt(0).toUpperCase() + message.slice(1));
     this.status = status;
@@ -20,14 +20,21 @@ export class Api {
     this.#key = key;
   }
 
+  get(path) {
+    return this.#send(path, { method: "GET" });
+  }
+
+  post(path, body = {}) {
+    return this.#send(path, { method: "POST", body: JSON.stringify({ user_id: this.user, ...body }) });
+  }
+
   /** The reply's body, and under `timings` the milliseconds of each stage. */
-  async post(path, body = {}) {
+  async #send(path, request) {
     let reply, result;
     try {
       reply = await fetch(path, {
-        method: "POST",
+        ...request,
         headers: { "Content-Type": "application/json", ...(this.#key && { Authorization: `Bearer ${this.#key}` }) },
-        body: JSON.stringify({ user_id: this.user, ...body }),
         signal: this.signal,
       });
       result = await reply.json();

@@ -105,7 +105,7 @@ export function chatView(memory) {
 
   function reset(steps) {
     recent = [];
-    fill(log, emptyState("Talk to its memory", "Say something about yourself, change it, and then ask about it."));
+    fill(log, emptyState("See what it remembers", "Say something about yourself, change it, and then ask about it."));
     suggest(steps);
   }
 
@@ -136,7 +136,7 @@ export function chatView(memory) {
 function changeChip({ slot, born, ended }) {
   return h(
     ended.length ? "span.change.superseded" : "span.change.born",
-    h("span.said", slot.relation),
+    h("span.said", `${slot.relation}:`),
     ended.length > 0 && h("del.said", ended.join(", ")),
     ended.length > 0 && born.length > 0 && "→",
     born.length > 0 && h("b.said", born.join(", ")),

@@ -44,7 +44,7 @@ export function button(style, label, onclick, attributes = {}) {
 }
 
 export function emptyState(title, text) {
-  return h("div.empty", h("h3", title), h("p", text));
+  return h("div.empty", h("div.motif", h("i"), h("i"), h("i")), h("h3", title), h("p", text));
 }
 
 export function failure(error, retry) {

@@ -37,10 +37,13 @@ export function sceneView(memory) {
     const state = change ? (change.ended.length ? "superseded" : "new") : isUsed && "recalled";
     const [current, earlier] = [valuesOf(slot, "current"), valuesOf(slot, "superseded").reverse()];
     const more = earlier.length - EARLIER_SHOWN;
+    // Beside the current value, "superseded" would seem to speak of that.
+    const [isSuperseded, mark] = [state === "superseded", state && h("span.state", state)];
+    const struck = earlier.slice(0, EARLIER_SHOWN).map((value) => h("del.said", value));
     const face = [
-      h("span.relation", h("span.said", slot.relation), state && h("span.state", state)),
+      h("span.relation", h("span.said", slot.relation), !isSuperseded && mark),
       current.length ? h("span.value.said", current.join(", ")) : h("span.value.vacant", "none now"),
-      h("span.earlier", earlier.slice(0, EARLIER_SHOWN).map((value) => h("del.said", value)), more > 0 && `+${more}`),
+      h("span.earlier", struck, more > 0 && `+${more}`, isSuperseded && mark),
     ];
     const toggle = () => {
       opened = isOpen ? null : slot.key;
