@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 COMMANDS = {
     "demo": ("memstream.cli.demo:demo", "Remember a sample conversation and ask about it."),
     "add": ("memstream.cli.add:add", "Remember messages."),
-    "import": ("memstream.cli.import_file:import_file", "Remember a file of messages."),
+    "import": ("memstream.cli.import_file:import_file", "Remember chat history from an export or a file."),
     "search": ("memstream.cli.query:search", "List the best memories for a query."),
     "context": ("memstream.cli.query:context", "Print prompt-ready memory for a query."),
     "ask": ("memstream.cli.query:ask", "Answer a question from memory."),

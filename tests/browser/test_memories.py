@@ -42,6 +42,7 @@ def test_a_value_is_corrected_and_erased_in_its_timeline(moved, memory):
     press(moved, "Save")
     expect(home.locator(".timeline b")).to_have_text(["Faro", "Lisbon"])
     press(home.get_by_role("listitem").first, "Erase")
+    expect(moved.get_by_role("dialog")).to_contain_text("The message that stated it stays")
     press(moved.get_by_role("dialog"), "Erase")
     expect(home.locator(".value")).to_have_text("Lisbon")
     assert homes(memory) == ["Lisbon"]

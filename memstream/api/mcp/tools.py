@@ -99,9 +99,12 @@ class Tools:
 
     def forget(
         self,
-        id: Annotated[str | None, Field(description="The `id` of one hit or fact.")] = None,
+        id: Annotated[
+            str | None,
+            Field(description="The `id` of one hit or fact. Erasing a fact leaves the words that stated it."),
+        ] = None,
         message_ids: Annotated[
-            list[str] | None, Field(description="The `sources` of a hit or fact: all that those messages said.")
+            list[str] | None, Field(description="The `sources` of a hit or fact: erases their words and their facts.")
         ] = None,
         session_id: Annotated[str | None, Field(description="A whole conversation.")] = None,
         everything: Annotated[bool, Field(strict=True, description="All of the user's memory.")] = False,

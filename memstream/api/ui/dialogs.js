@@ -35,12 +35,16 @@ function changing(memory, path, body, done = () => {}) {
   };
 }
 
-/** The buttons that correct and erase the memory `id`, which reads `text`. */
-export function reviseButtons(memory, id, text) {
+/** The buttons that correct and erase one memory. */
+export function reviseButtons(memory, { id, text, kind }) {
+  const reach =
+    kind === "fact"
+      ? "The message that stated it stays under Memories, until you erase that too."
+      : "All that was derived from it goes too.";
   const correct = () => {
     const field = h("textarea", { rows: 4, required: true, dir: "auto", "aria-label": "Corrected text" }, text);
     open({
-      title: "Correct this memory",
+      title: `Correct this ${kind}`,
       body: [field, h("p.note", "The old text is erased, with all that was derived from it.")],
       action: "Save",
       submit: changing(memory, "v1/update", () => ({ id, text: field.value })),
@@ -48,8 +52,8 @@ export function reviseButtons(memory, id, text) {
   };
   const erase = () =>
     open({
-      title: "Erase this memory?",
-      body: [h("blockquote.said", text), h("p.note", "All that was derived from it goes too. There is no undo.")],
+      title: `Erase this ${kind}?`,
+      body: [h("blockquote.said", text), h("p.note", `${reach} There is no undo.`)],
       action: "Erase",
       isDangerous: true,
       submit: changing(memory, "v1/delete", () => ({ id })),

@@ -68,7 +68,7 @@ export function memoriesView(memory) {
         item.said_at && h("time", { datetime: item.said_at }, minute(item.said_at)),
         item.session_id && h("span.said", { title: item.session_id }, `session ${shortId(item.session_id)}`),
         sourceLinks(memory, item.sources),
-        reviseButtons(memory, item.id, item.text),
+        reviseButtons(memory, item),
       ),
     );
   }

@@ -25,7 +25,7 @@ export function timelineView(memory, slot) {
         h("span.status", fact.status),
         h("span", period(fact)),
         sourceLinks(memory, fact.sources),
-        reviseButtons(memory, fact.id, fact.value),
+        reviseButtons(memory, { id: fact.id, text: fact.value, kind: "fact" }),
       ),
     );
   };
