@@ -44,7 +44,10 @@ function plan({ queries, top_k, persons, entities, since, until }) {
   const favoured = [...persons, ...entities, since && `from ${day(since)}`, until && `before ${day(until)}`];
   const names = favoured.filter(Boolean).join(", ");
   const row = ({ route, text, quota }) => h("li", badge(route), h("span.said", text), h("span.note", `≤ ${quota}`));
-  return [h("ul.queries", queries.map(row)), h("p.note", `At most ${count(top_k, "hit")}`, names && `, favouring ${names}`)];
+  return [
+    h("ul.queries", queries.map(row)),
+    h("p.note", `At most ${count(top_k, "hit")}`, names && `, favouring ${names}`),
+  ];
 }
 
 function hits(memory, all) {

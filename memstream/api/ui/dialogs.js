@@ -71,7 +71,12 @@ export function askToEraseAll(memory) {
     body: h("p", "Every memory of the user ", h("b.said", memory.api.user), " is erased. There is no undo."),
     action: "Erase everything",
     isDangerous: true,
-    submit: changing(memory, "v1/forget", () => ({ everything: true }), () => memory.tell("cleared")),
+    submit: changing(
+      memory,
+      "v1/forget",
+      () => ({ everything: true }),
+      () => memory.tell("cleared"),
+    ),
   });
 }
 
