@@ -16,6 +16,8 @@ from memstream.cli.common import emit_json, emit_lines, json_option, note, progr
 from memstream.cli.receipts import require_done
 from memstream.cli.store import Store, store_options
 from memstream.errors import InvalidInputError, MemstreamError
+from memstream.importers.decoding import decode
+from memstream.importers.files import File
 from memstream.importers.json_stream import Entry, read_entries
 from memstream.importers.reading import Problem
 from memstream.portable import ExportRecord
@@ -100,12 +102,12 @@ def _destination(out: str | None) -> Iterator[IO[str] | None]:
 def _checked_records(file: IO[bytes]) -> list[dict[str, Any]]:
     records = []
     with progress(None, "Checking", "record") as bar:
-        for entry in read_entries(file, ()):
+        for entry in read_entries(decode(File.holding(file.read()))):
             if isinstance(entry, Problem):
                 raise InvalidInputError(f"{entry}. Nothing was restored")
             if isinstance(entry, Entry):
                 if cause := _fault(entry.value):
-                    raise InvalidInputError(f"line {entry.line}: {cause}. Nothing was restored")
+                    raise InvalidInputError(f"{entry.place}: {cause}. Nothing was restored")
                 records.append(entry.value)
                 bar.update()
     if not records:

@@ -1,11 +1,12 @@
 """Feeds the sample conversation to a store and asks about it."""
 
 from dataclasses import dataclass
-from importlib.resources import files
+from importlib.resources import as_file, files
 
-from memstream.importers.load import Summary, load, survey
-from memstream.importers.messages import read_messages
-from memstream.importers.reading import Defaults
+from memstream.importers.load import load
+from memstream.importers.options import Options
+from memstream.importers.summary import Summary
+from memstream.importers.survey import survey
 from memstream.interface import Interface
 from memstream.records import Answer, Context, Fact
 
@@ -31,11 +32,10 @@ class Exchange:
 
 
 def remember(memory: Interface) -> Summary:
-    with files("memstream.demo").joinpath("conversation.jsonl").open("rb") as file:
-        items = list(read_messages(file, Defaults()))
-    summary = survey(items, lambda _: None)
-    load(memory, items, summary, USER_ID, None, lambda _: None)
-    return summary
+    sample = files("memstream.demo").joinpath("conversation.jsonl")
+    with as_file(sample) as path, survey([str(path)], Options(user_id=USER_ID)) as found:
+        load(memory, found)
+    return found.summary
 
 
 def recall(memory: Interface, question: str) -> Exchange:

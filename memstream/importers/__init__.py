@@ -1,1 +1,1 @@
-"""Chat logs into memory. A format is one reader that yields the items of `reading`; `load` does the rest."""
+"""Chat logs into memory: `survey` reads and checks files without a store, and `load` sends what it found."""

@@ -1,94 +1,146 @@
-"""Reads one JSON message, under the names that tools give its fields."""
+"""Makes records of the fields of a JSON message or of a table's row."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel
-
 from memstream.errors import InvalidInputError
-from memstream.importers.reading import Defaults, Record, Skip
-from memstream.requests import Message
-from memstream.validation import Id, Moment, localise, validate
+from memstream.importers.fields import ROLES
+from memstream.importers.identity import within
+from memstream.importers.reading import NO_TEXT, Reading, Record, Role, Skip
+from memstream.importers.spelling import key_of, person_of, quoted, tidy
+from memstream.importers.times import is_clock
 
-ROLE_KEYS = ("role", "from")
-_CONTENT_KEYS = ("content", "value", "text")
-_TIME_KEYS = ("timestamp", "created_at", "createdat", "create_time", "created", "time", "date")
-_SESSION_KEYS = ("session_id", "sessionid", "conversation_id", "conversationid")
-_AGENT_KEYS = ("agent_id", "agentid")
-_ROLES = {
-    "human": "user",
-    **dict.fromkeys(("gpt", "chatgpt", "ai", "bot", "model"), "assistant"),
-    **dict.fromkeys(("observation", "function_call"), "tool"),
-}
+_MISSING = frozenset(("", "NaN", "nan", "NaT", "NULL", "null", "None", "N/A", "n/a", "#N/A", "NA", "\\N", "-"))
+_TEXT_PARTS = ("text", "inputtext", "outputtext")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_WHOLE = re.compile(r"(\d+)[.,]0")
+_ALSO_NAMES = ("Ai", "Bing")
+_COUNTER_DIGITS = 6
 
 
-class Setting(BaseModel):
-    """Where and when a message, or a whole conversation, took place."""
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """Whose a message or a whole conversation is, and where it took place."""
 
-    session_id: Id | None
-    agent_id: Id | None
-    timestamp: Moment | None
+    session_id: str | None
+    agent_id: str | None
+    user_id: str | None = None
+    account: tuple[str, str] | None = None
 
 
-def setting_of(fields: Mapping[str, Any], defaults: Defaults) -> Setting:
-    setting = validate(
-        Setting,
-        session_id=_identifier(_first(fields, _SESSION_KEYS)) or defaults.session_id,
-        agent_id=_identifier(_first(fields, _AGENT_KEYS)) or defaults.agent_id,
-        timestamp=_first(fields, _TIME_KEYS),
+def setting_of(fields: Mapping[str, Any], outer: Setting) -> Setting:
+    """`fields["account"]` is a column's name and its value."""
+    column, account = fields.get("account", ("", None))
+    return Setting(
+        identifier(fields.get("session"), "session") or outer.session_id,
+        identifier(fields.get("agent"), "agent") or outer.agent_id,
+        identifier(fields.get("user"), "user") or outer.user_id,
+        (column, str(account).strip()) if isinstance(account, str | int) and _is_given(account) else outer.account,
     )
-    setting.timestamp = _zoned(setting.timestamp, defaults.timezone)
-    return setting
 
 
-def read_message(fields: object, defaults: Defaults) -> Record | Skip:
-    """The record's `id` is empty if the message has none. Raises `InvalidInputError` for a bad message."""
-    if not isinstance(fields, dict) or not isinstance(role := _first(fields, ROLE_KEYS), str):
-        raise InvalidInputError("expected a message with `role` and `content`, or an object with `messages`")
-    role = _ROLES.get(role := role.strip().lower(), role)
-    if role in ("system", "developer", "tool", "function"):
-        return Skip(f"{role} messages are not remembered")
-    has_content = any(key in fields for key in _CONTENT_KEYS)
-    content = {"content": _lowered(_first(fields, _CONTENT_KEYS))} if has_content else {}
-    message_id = _identifier(_first(fields, ("id", "message_id")))
-    message = validate(Message, role=role, id=message_id, name=_first(fields, ("name",)), **content)
-    setting = setting_of(fields, defaults)
-    if not (text := message.text).strip():
-        return Skip("the message has no text")
-    if len(text) > defaults.max_chars:
-        raise InvalidInputError(
-            f"the length is {len(text):,}, past the limit max_message_chars of {defaults.max_chars:,}"
+def time_of(fields: Mapping[str, Any], place: str, reading: Reading) -> datetime | None:
+    time, day = (value if _is_given(value := fields.get(name)) else None for name in ("time", "date"))
+    if day is not None and is_clock(time):
+        # A spreadsheet pads a day with its midnight.
+        midnight = reading.calendar.read(day, place)
+        return reading.calendar.read(f"{midnight:%Y-%m-%d} {time}", place)
+    value = day if time is None else time
+    return None if value is None else reading.calendar.read(value, place)
+
+
+def records_of(fields: Mapping[str, Any], place: str, outer: Setting, reading: Reading) -> list[Record | Skip]:
+    """A message, and the reply if it stands beside it. An `id` is empty if the file has none.
+
+    Raises `InvalidInputError` for a bad message.
+    """
+    role, name = _speaker(fields, reading)
+    if role != "user" and role != "assistant":
+        return [Skip(f"{role} messages are not remembered")]
+    if role == "user" and "text" not in fields:
+        raise InvalidInputError("a user message needs `content`")
+    sides: list[tuple[Role, str | None, object, str]] = [
+        ("user" if role == "user" else "assistant", name, fields.get("text"), "")
+    ]
+    if _is_given(fields.get("reply")):
+        sides.append(("assistant", None, fields["reply"], "/reply"))
+    setting, said_at = setting_of(fields, outer), time_of(fields, place, reading)
+    own_id = identifier(fields.get("id"), "id") or ""
+    if own_id.isdecimal() and len(own_id) <= _COUNTER_DIGITS:
+        own_id = within(setting.session_id, own_id)
+    return [
+        Record(
+            place,
+            own_id and own_id + suffix,
+            side,
+            text,
+            said_at,
+            speaker,
+            setting.session_id,
+            setting.agent_id,
+            setting.user_id,
+            account=setting.account,
         )
-    return Record(
-        id=message.id or "",
-        role=message.role,
-        text=text,
-        name=message.name,
-        said_at=setting.timestamp,
-        session_id=setting.session_id,
-        agent_id=setting.agent_id,
-        repair=message.note,
+        if (text := tidy("\n".join(_texts(content))))
+        else NO_TEXT
+        for side, speaker, content, suffix in sides
+    ]
+
+
+def identifier(value: object, field: str) -> str | None:
+    if not _is_given(value):
+        return None
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise InvalidInputError(f"the {field} is neither text nor a number")
+    text = tidy(str(value))
+    if _ROUNDED.fullmatch(text):
+        raise InvalidInputError(f"the {field} {quoted(text)} was rounded by a spreadsheet; export that column as text")
+    # Data frames write 12.0 in a column that has gaps.
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text or None
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and not (isinstance(value, str) and value.strip() in _MISSING)
+
+
+def _speaker(fields: Mapping[str, Any], reading: Reading) -> tuple[str, str | None]:
+    role, name = fields.get("role"), fields.get("name")
+    if isinstance(name, dict):
+        person = {key_of(key): value for key, value in name.items()}
+        role, name = role or person.get("role"), person.get("name") or person.get("username") or person.get("id")
+    name = identifier(name, "name")
+    if (role := identifier(role, "role")) is None:
+        if name is None and "role" in fields:
+            raise InvalidInputError("the message has neither a role nor a speaker")
+        if name is None or name in _ALSO_NAMES or key_of(name) not in ROLES:
+            return "user", name
+        role, name = name, None
+    options = reading.options
+    if person_of(role) in map(person_of, options.me + options.assistants):
+        return "user", role  # `ownership` knows the speaker by this name.
+    if known := ROLES.get(key_of(role)):
+        return known, name
+    raise InvalidInputError(
+        f"the role {quoted(role)} is unknown; say who that is with --me or --assistant, or read the roles as speakers' "
+        "names with --column name=role"
     )
 
 
-def _first(fields: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((fields[key] for key in keys if fields.get(key) not in (None, "")), None)
-
-
-def _identifier(value: object) -> object:
-    if isinstance(value, float) and value.is_integer():  # As data frames write a column with gaps.
-        value = int(value)
-    return str(value) if type(value) is int else value
-
-
-def _lowered(content: object) -> object:
-    if isinstance(content, list):
-        return [_lowered(part) if isinstance(part, dict) else part for part in content]
-    if isinstance(content, dict):
-        return {key.lower(): value for key, value in content.items()}
-    return content
-
-
-def _zoned(moment: datetime | None, timezone: str | None) -> datetime | None:
-    return moment if moment is None or moment.tzinfo else localise(moment, timezone)
+def _texts(content: object) -> Iterator[str]:
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, list):
+        for part in content:
+            yield from _texts(part)
+    elif isinstance(content, dict):
+        part = {key_of(key): value for key, value in content.items()}
+        if key_of(str(part.get("type", "text"))) not in _TEXT_PARTS or part.get("thought") is True:
+            return
+        if "text" not in part and "parts" not in part and "value" not in part and "type" in part:
+            raise InvalidInputError("a part of the type text has no `text`")
+        yield from _texts(part.get("text") or part.get("parts") or part.get("value"))
+    elif isinstance(content, int | float) and not isinstance(content, bool):
+        yield str(content)
