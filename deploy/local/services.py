@@ -17,18 +17,19 @@ KAFKA_JARS = ROOT / ".cache" / "kafka"
 _BIN = Path(sys.executable).parent
 
 
-def kafka(folder: Path, properties: Mapping[str, str] | None = None, port: int = 0) -> Process:
-    """Apache Kafka as one KRaft node. `properties` add to the broker's, or replace them."""
+def kafka(folder: Path, properties: Mapping[str, str] | None = None, *listeners: tuple[str, str, int]) -> Process:
+    """Apache Kafka as one KRaft node. `properties` add to its own. A listener is a name, a protocol and a port."""
     if not shutil.which("java") or not any(KAFKA_JARS.glob("kafka_*.jar")):
         raise RuntimeError("Kafka needs Java 17 and its jars; `make cluster` fetches the jars")
-    port, controller = port or free_port(), free_port()
+    port, controller = free_port(), free_port()
+    listeners = (("CLIENT", "PLAINTEXT", port), ("CONTROLLER", "PLAINTEXT", controller), *listeners)
     folder.mkdir(parents=True, exist_ok=True)
     settings = {
         "process.roles": "broker,controller",
         "node.id": "1",
         "controller.quorum.voters": f"1@{HOST}:{controller}",
-        "listeners": f"CLIENT://{HOST}:{port},CONTROLLER://{HOST}:{controller}",
-        "listener.security.protocol.map": "CLIENT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "listeners": ",".join(f"{name}://{HOST}:{number}" for name, _, number in listeners),
+        "listener.security.protocol.map": ",".join(f"{name}:{protocol}" for name, protocol, _ in listeners),
         "controller.listener.names": "CONTROLLER",
         "inter.broker.listener.name": "CLIENT",
         "log.dirs": str(folder / "data"),

@@ -102,8 +102,9 @@ class Broker:
         self.names = Names.of(settings)
         self._timeout = settings.kafka_timeout
         self._config = client_config(settings)
+        self._refusal: str | None = None
         with kafka_errors():
-            self.admin = AdminClient(self._config)
+            self.admin = AdminClient(self._config | {"error_cb": self._note_refusal})
             self._producer = self._new_producer()
         self._closing = threading.Event()
         self._poller = threading.Thread(target=self._poll, name="memstream-kafka", daemon=True)
@@ -167,7 +168,10 @@ class Broker:
             except KafkaException as error:
                 if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
                     return None
+                if refusal := self._refusal:
+                    raise UnavailableError(f"Kafka: {refusal}") from error
                 raise
+        self._refusal = None
         return Topic(str(found.topic_id), len(found.partitions))
 
     def bounds(self, topic: str, partitions: Iterable[int]) -> dict[int, tuple[int, int]]:
@@ -201,6 +205,11 @@ class Broker:
         self._closing.set()
         self._poller.join()
         self._producer.flush(self._timeout)
+
+    def _note_refusal(self, error: KafkaError) -> None:
+        """A call that cannot connect only times out. The reason comes here."""
+        if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError._RESOLVE, KafkaError._TRANSPORT):
+            self._refusal = error.str()
 
     def _patiently(self, ask: Callable[[], Result]) -> Result:
         """The admin client does not itself wait for a leader or a coordinator that is starting or has moved."""

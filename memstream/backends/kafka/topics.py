@@ -14,6 +14,7 @@ _DAY_MS = 86_400_000
 def create_topics(broker: Broker) -> Topic:
     """Leaves those that exist as they are, and returns the turn log's."""
     settings, names = broker.settings, broker.names
+    broker.describe(names.turns)  # It names the cause of a refused connection.
     with kafka_errors():
         replicas = settings.kafka_replicas or min(
             3, len(broker.admin.list_topics(timeout=settings.kafka_timeout).brokers)
