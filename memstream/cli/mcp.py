@@ -1,5 +1,6 @@
 """`memstream mcp`."""
 
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,6 +46,8 @@ def mcp(user_id: str, store: Store, transport: str, host: str, port: int) -> Non
 
     with store.open(create=True) as memory:
         if gate is None:
+            # The SDK's read of standard input cannot be interrupted. What was accepted is already in the log.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             ToolServer(Tools(memory, user_id)).run("stdio")
         else:
             from memstream.api.mcp.http import serve

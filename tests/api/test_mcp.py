@@ -110,6 +110,16 @@ def test_every_tool_over_stdio(tmp_path, server, mode, monkeypatch):
         assert_only_ada_has_the_cello(memory)
 
 
+def test_ctrl_c_ends_a_server_that_waits_on_stdio(server):
+    command = [sys.executable, *COMMAND, "--url", server.url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+
+
 def test_every_tool_over_http_on_a_folder_and_sigterm_ends_it(tmp_path):
     key, log = new_key(tmp_path / "keys.json", "acme"), tmp_path / "log"
     command = [sys.executable, *COMMAND, "--transport", "http", "--port", "0", "--data", tmp_path, "--tenant", "acme"]
