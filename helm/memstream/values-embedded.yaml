@@ -1,0 +1,2 @@
+# One pod with a volume. It needs no other service and no operator.
+profile: embedded
