@@ -14,7 +14,13 @@ _REMOTE = ("api_key", "users", "history", "seconds", "rate", "keep")
 
 
 @click.command()
-@click.option("--turns", type=click.IntRange(1, 100_000), default=1000, show_default=True, help="Turns to write.")
+@click.option(
+    "--turns",
+    type=click.IntRange(1, 10_000),
+    default=1000,
+    show_default=True,
+    help="Turns of one user. A second has ten times as many.",
+)
 @click.option("--queries", type=click.IntRange(1), default=200, show_default=True, help="Context calls to time.")
 # MEMSTREAM_URL is not read here, so that load never lands on a real server by accident.
 @click.option("--url", metavar="URL", help="Put load on this server. The options below go with it.")
@@ -73,9 +79,13 @@ def _bench_store(turns: int, queries: int, as_json: bool) -> None:
     rows = {
         "write, in bulk": f"{report.bulk_turns_per_second:,.0f} turns/s ({report.bulk_ratio} × the floor)",
         "write, one a call": f"{report.single_turns_per_second:,.0f} turns/s ({report.single_ratio} × the floor)",
+        f"write {report.large_turns:,} turns": f"{report.write_growth} × the time for {turns:,}",
         "  floor: embed turns": f"{report.floor_turns_per_second:,.0f} turns/s",
         "context, median": f"{report.context_median_ms:.1f} ms ({report.context_ratio} × the floor)",
         "context, p95": f"{report.context_p95_ms:.1f} ms",
+        f"context at {report.large_turns:,}": (
+            f"{report.large_context_median_ms:.1f} ms ({report.context_growth} × that at {turns:,})"
+        ),
         "  floor: embed query": f"{report.floor_query_ms:.1f} ms",
         "peak memory": f"{report.peak_rss_mb:,.0f} MB" if report.peak_rss_mb else "not measured on this system",
         "import memstream": f"{report.import_ms:,.0f} ms",

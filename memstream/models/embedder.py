@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import onnxruntime
@@ -46,8 +46,7 @@ class OnnxEmbedder:
             spec = Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # Both libraries raise direct subclasses of Exception.
             raise UnavailableError(f"cannot load the embedder at {model}: {error}") from error
-        spec.padding = spec.truncation = None
-        self._tokenizer = spec.compile()
+        self._tokenizer = _unpadded(spec)
         self._inputs = [item.name for item in self._session.get_inputs()]
         self.dimension = int(self.embed_queries([""]).shape[1])
         self.identity = f"sha256:{hashlib.sha256(weights).hexdigest()[:16]}/{self.dimension}"
@@ -72,6 +71,16 @@ class OnnxEmbedder:
         pooled = (mask[:, None, :].astype(np.float32) @ states)[:, 0]
         unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return unit
+
+
+def _unpadded(spec: Any) -> Any:
+    if hasattr(spec, "compile"):
+        spec.padding = spec.truncation = None
+        return spec.compile()
+    # vLLM needs tokenizers from before 1.0.
+    spec.no_padding()
+    spec.no_truncation()
+    return spec
 
 
 def load_embedder(settings: Settings) -> Embedder:
