@@ -3,11 +3,17 @@
 The generative forms are imported only when used, which spares every other start an HTTP client.
 """
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from memstream.backends.ports import UserMemory
+from memstream.backends.ports import TurnLog, UserMemory
+from memstream.consolidate.consolidator import Consolidator
+from memstream.consolidate.roles import Abstractor, BuiltInAbstractor
+from memstream.consolidate.upkeep import Knowledge
 from memstream.models.embedder import Embedder
 from memstream.models.settings import ModelRole, endpoint_of
+from memstream.recall.knowledge import KnowledgeReader
 from memstream.recall.ranker import load_ranker
 from memstream.recall.reader import Reader
 from memstream.recall.roles import Answerer, BuiltInPlanner, BuiltInSelector, Planner, Selector
@@ -35,7 +41,7 @@ def build_planner(settings: Settings, base: Planner | None = None) -> Planner:
         return base
     from memstream.recall.generative_planner import GenerativePlanner
 
-    return GenerativePlanner(chat, base)
+    return GenerativePlanner(chat, base, load_relations(settings.relations))
 
 
 def build_selector(settings: Settings, base: Selector | None = None) -> Selector:
@@ -54,6 +60,7 @@ def build_reader(
     settings: Settings,
     planner: Planner | None = None,
     selector: Selector | None = None,
+    knowledge: Knowledge | None = None,
 ) -> Reader:
     """A `planner` or `selector` that is given is used as it is."""
     answerer: Answerer | None = None
@@ -62,7 +69,10 @@ def build_reader(
 
         answerer = GenerativeAnswerer(chat)
     planner, selector = planner or build_planner(settings), selector or build_selector(settings)
-    return Reader(store, embedder, planner, selector, load_relations(settings.relations), answerer)
+    relations, general = load_relations(settings.relations), knowledge and KnowledgeReader(knowledge, store, embedder)
+    return Reader(
+        store, embedder, planner, selector, relations, answerer, general, reads_insights=settings.consolidation
+    )
 
 
 def build_writer(store: UserMemory, embedder: Embedder, settings: Settings) -> Writer:
@@ -71,3 +81,19 @@ def build_writer(store: UserMemory, embedder: Embedder, settings: Settings) -> W
     from memstream.write.generative_restater import GenerativeRestater
 
     return Writer(store, embedder, settings, GenerativeRestater(chat, load_relations(settings.relations)))
+
+
+def build_consolidator(
+    store: UserMemory,
+    log: TurnLog,
+    embedder: Embedder,
+    settings: Settings,
+    knowledge: Knowledge | None,
+    atomic: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> Consolidator:
+    abstractor: Abstractor = BuiltInAbstractor()
+    if chat := build_chat(settings, "consolidator"):
+        from memstream.consolidate.generative import GenerativeAbstractor
+
+        abstractor = GenerativeAbstractor(chat, abstractor)
+    return Consolidator(store, log, embedder, abstractor, knowledge, settings, atomic)

@@ -1,29 +1,40 @@
-"""The embedded profile: the engine on one SQLite file, with its writer on a thread."""
+"""The embedded profile: the engine on one SQLite file, with its writer and its consolidator on a thread each."""
 
 import logging
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from memstream import metrics
-from memstream.assembly import build_reader, build_writer
+from memstream.assembly import build_consolidator, build_reader, build_writer
 from memstream.backends.sqlite.database import Database
+from memstream.backends.sqlite.episode_log import SqliteEpisodeLog
+from memstream.backends.sqlite.graph import SqliteGraph
 from memstream.backends.sqlite.log import SqliteLog
 from memstream.backends.sqlite.memory import SqliteMemory
+from memstream.backends.sqlite.node_index import SqliteNodeIndex
+from memstream.backends.sqlite.support import SqliteSupport
+from memstream.background import Background
+from memstream.consolidate.evidence import Evidence
+from memstream.consolidate.upkeep import Knowledge, Upkeep
 from memstream.engine import Engine
-from memstream.errors import MemstreamError, UnavailableError
+from memstream.errors import UnavailableError, cause_of
+from memstream.events import Notice
 from memstream.models.embedder import Embedder, load_embedder
 from memstream.recall.usage import USAGE_SECONDS
+from memstream.requests import FlushRequest
 from memstream.settings import Settings
 
 _log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.5  # How soon this process notices events that a dead one left.
 _RIVAL_SECONDS = 0.02
+_LAST_BATCH_SECONDS = 2.0
 
 
 class Embedded:
@@ -34,19 +45,32 @@ class Embedded:
         self.database = Database(folder)
         try:
             self.database.require_embedder(embedder.identity, settings.embedder)
-            self.store = SqliteMemory(self.database, settings.embedder_dimension, settings.cache_megabytes << 20)
-            reader = build_reader(self.store, embedder, settings)
+            dimension, episode_log = settings.embedder_dimension, SqliteEpisodeLog(self.database)
+            self.log = SqliteLog(self.database, settings.max_pending)
+            self.knowledge = Knowledge(
+                Evidence(SqliteSupport(self.database), settings),
+                SqliteGraph(self.database),
+                SqliteNodeIndex(self.database, dimension),
+            )
+            announce = partial(_announce, episode_log, Upkeep(self.knowledge, embedder))
+            self.store = SqliteMemory(self.database, dimension, settings.cache_megabytes << 20, announce)
+            reader = build_reader(self.store, embedder, settings, knowledge=self.knowledge)
+            atomic = partial(self.database.write, durable=False)
+            consolidator = build_consolidator(self.store, self.log, embedder, settings, self.knowledge, atomic)
             self._writer = build_writer(self.store, embedder, settings)
         except BaseException:
             self.database.close()
             raise
-        self.log = SqliteLog(self.database, settings.max_pending)
         cache = weakref.ref(self.store.cache)
         metrics.CACHE_BYTES.set_function(lambda: getattr(cache(), "nbytes", 0))
-        self.engine = Engine(self.log, self.store, reader, settings)
         self.failure: str | None = None
         self._writer_lock = FileLock(folder / "writer.lock")
         self._work = threading.Event()
+        self._background = None
+        if settings.consolidation:
+            self._background = Background(folder, episode_log, consolidator, settings, self._work.set)
+        consolidated = self._background.barrier if self._background else None
+        self.engine = Engine(self.log, self.store, reader, settings, consolidated)
         self._progress = threading.Condition()
         self._rounds = 0
         self._stopping = False
@@ -79,10 +103,18 @@ class Embedded:
                     self._progress.wait(min(_IDLE_SECONDS, deadline - time.monotonic()))
 
     def close(self) -> None:
-        """Gives the writer the default timeout to finish. What is left stays in the log for the next start."""
+        """Gives the writer the default timeout to finish. What is left stays in the logs for the next start.
+
+        Open batches are consolidated too, unless that would wait for a model.
+        """
+        settings = self.engine.settings
         with suppress(UnavailableError):
             self.engine.log_usage()
-            self.wait_until(self.log.barrier(None), self.engine.settings.timeout)
+            is_quick = settings.consolidator == "builtin"
+            done = self.engine.barrier("", FlushRequest()) if is_quick else self.log.barrier(None)
+            self.wait_until(done, settings.timeout)
+        if self._background:
+            self._background.close(_LAST_BATCH_SECONDS)
         self._stopping = True
         self.wake()
         self._thread.join()
@@ -100,8 +132,7 @@ class Embedded:
                 pause = self._write_batch()
                 self.failure = None
             except Exception as error:  # noqa: BLE001 - the events stay in the log, and the next round retries.
-                cause = str(error) if isinstance(error, MemstreamError | OSError) else type(error).__name__
-                if cause != self.failure:
+                if (cause := cause_of(error)) != self.failure:
                     _log.error("the writer is held up: %s", cause)
                 self.failure = cause
             with self._progress:
@@ -122,8 +153,17 @@ class Embedded:
         return 0.0 if deliveries else _IDLE_SECONDS
 
 
+def _announce(log: SqliteEpisodeLog, upkeep: Upkeep, notices: Sequence[Notice]) -> None:
+    """In the writer's transaction, so that an erasure takes the knowledge with it, down to the bytes."""
+    upkeep.prune(upkeep.evidence.withdraw(notices))
+    log.append(notices)
+
+
 def reembed(folder: Path, settings: Settings, advance: Callable[[int], object]) -> int:
     """Moves a store to the embedder of the settings, and returns the number of episodes."""
     embedder = load_embedder(settings)
-    with closing(Database(folder)) as database:
+    with closing(Database(folder)) as database, database.write():
+        if nodes := SqliteGraph(database).every_node():
+            vectors = embedder.embed_passages([node.label for node in nodes])
+            SqliteNodeIndex(database, settings.embedder_dimension).put(nodes, vectors)
         return SqliteMemory(database, settings.embedder_dimension, 0).reembed(embedder, settings.embedder, advance)

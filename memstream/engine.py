@@ -13,6 +13,7 @@ from memstream.portable import MAX_EPISODE_CHARS
 from memstream.recall import browse
 from memstream.recall.export import export_records
 from memstream.recall.hits import fact_of
+from memstream.recall.knowledge import GraphView
 from memstream.recall.reader import Query, Reader
 from memstream.recall.usage import UsageTally
 from memstream.records import Answer, Context, Fact, Hit, MessageStatus, Page, Receipt, Results
@@ -40,6 +41,9 @@ from memstream.write import receipts
 from memstream.write.accept import check_limit, recent_turns, turn_events
 
 Clock = Callable[[], datetime]
+Barrier = Callable[[Scope | None], Callable[[], bool]]
+
+_RESTORED_AS = {"ledger": "erased", "insight": "stored"}
 
 
 def system_clock() -> datetime:
@@ -47,11 +51,21 @@ def system_clock() -> datetime:
 
 
 class Engine:
-    """Thread-safe. Every call takes the tenant, which no request can name."""
+    """Thread-safe. Every call takes the tenant, which no request can name.
+
+    `consolidated` closes the open batches of one user or all, and returns a test of whether they are written.
+    """
 
     def __init__(
-        self, log: TurnLog, store: UserMemory, reader: Reader, settings: Settings, clock: Clock = system_clock
+        self,
+        log: TurnLog,
+        store: UserMemory,
+        reader: Reader,
+        settings: Settings,
+        consolidated: Barrier | None = None,
+        clock: Clock = system_clock,
     ) -> None:
+        self._consolidated = consolidated
         self.settings = settings
         self.reader = reader
         self._log = log
@@ -137,21 +151,38 @@ class Engine:
 
     def restore(self, tenant: str, request: RestoreRequest) -> Receipt:
         check_limit("the number of records", len(request.records), "max_messages", self.settings)
-        largest = max((json_size(item.metadata) for item in request.records if item.type == "message"), default=0)
+        largest = max((json_size(item.metadata) for item in request.records if item.type != "ledger"), default=0)
         check_limit("the size of metadata", largest, "max_metadata_bytes", self.settings)
         scope = Scope(tenant, request.user_id)
         seqs = self._append(scope, [RestoreEvent(**self._envelope(scope), record=item) for item in request.records])
         statuses = [
-            receipts.pending(item.id, seq, item.digest if item.type == "message" else "erased")
+            receipts.pending(item.id, seq, item.digest if item.type == "message" else _RESTORED_AS[item.type])
             for item, seq in zip(request.records, seqs, strict=True)
         ]
         return Receipt(request.user_id, tuple(statuses))
 
     def barrier(self, tenant: str, request: FlushRequest) -> Callable[[], bool]:
-        """A test of whether all that was accepted before this call is written."""
+        """A test of whether all that was accepted before this call is written and consolidated."""
         scope = Scope(tenant, request.user_id) if request.user_id else None
         self.log_usage(scope)
-        return self._log.barrier(scope)
+        current = self._log.barrier(scope)
+        # The insights of the last batches return through the turn log.
+        later: list[Barrier] = [self._consolidated, self._log.barrier] if self._consolidated else []
+
+        def passed() -> bool:
+            nonlocal current
+            while current():
+                if not later:
+                    return True
+                current = later[0](scope)
+                del later[0]
+            return False
+
+        return passed
+
+    def knowledge_graph(self, tenant: str, limit: int = 100) -> GraphView:
+        """At most `limit` nodes of what every user of the tenant may see, and the edges among them."""
+        return self.reader.knowledge.view(tenant, limit) if self.reader.knowledge else GraphView([], [], False)
 
     def log_usage(self, scope: Scope | None = None) -> None:
         if events := self._usage.drain(self._clock(), scope):

@@ -39,3 +39,8 @@ class RateLimitedError(OverloadedError):
 
 class AccessDeniedError(MemstreamError):
     """The server wants another API key: this one is missing, revoked, or lacks the scope."""
+
+
+def cause_of(error: Exception) -> str:
+    """What may be logged of an error. Another library's message may quote a user's text."""
+    return str(error) if isinstance(error, MemstreamError | OSError) else type(error).__name__

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from memstream.portable import MAX_EPISODE_CHARS, ExportRecord
-from memstream.rows import Scope, digest
+from memstream.portable import MAX_EPISODE_CHARS, MAX_INSIGHT_SOURCES, ExportRecord
+from memstream.rows import Scope, Tombstone, digest
 from memstream.validation import MAX_METADATA_BYTES, MAX_TEXT_CHARS, Id, Metadata, Moment, Text, Zone, json_size
 
 MAX_ERASED_IDS = 1000
@@ -95,19 +95,52 @@ class RestoreEvent(_Event):
     record: ExportRecord
 
 
-Event = TurnEvent | UseEvent | UpdateEvent | EraseEvent | RestoreEvent
+class InsightEvent(_Event):
+    """A consolidator's statement over episodes and earlier insights. It is dropped if one of them is gone.
+
+    `rows` holds the `seq` of each by its row id, so that a row that was erased and written again does not count.
+    """
+
+    type: Literal["insight"] = "insight"
+    text: Annotated[Text, Field(max_length=MAX_EPISODE_CHARS, pattern=r"[^\s\x1c-\x1f]")]
+    rows: dict[Id, int] = Field(min_length=2, max_length=MAX_INSIGHT_SOURCES)
+
+
+Event = TurnEvent | UseEvent | UpdateEvent | EraseEvent | RestoreEvent | InsightEvent
 EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 class Notice(_Model):
-    """A record of the episode log: a user's memory has changed, up to `seq`. It carries ids, never text."""
+    """A record of the episode log: a user's memory has changed, up to `seq`. It carries ids, never text.
+
+    It names episodes that are new, restored or next to be evicted by their row ids, and those that queries returned
+    by their public ids. If `erased`, the event at `seq` erased what has any of the `anchors`, or without them all.
+    """
 
     format: Literal[1] = 1
     tenant: Id
     user_id: Id
     seq: int
+    accepted_at: Moment
+    turns: int = 0
     episode_ids: tuple[str, ...] = ()
+    restored_ids: tuple[str, ...] = ()
+    fading_ids: tuple[str, ...] = ()
+    used_ids: tuple[str, ...] = ()
     erased: bool = False
+    anchors: tuple[str, ...] | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.tenant, self.user_id)
+
+    @property
+    def names_episodes(self) -> bool:
+        return bool(self.episode_ids or self.restored_ids or self.fading_ids or self.used_ids)
+
+    @property
+    def tombstone(self) -> Tombstone | None:
+        return Tombstone(self.seq, None if self.anchors is None else frozenset(self.anchors)) if self.erased else None
 
 
 def decode(payload: bytes, scope: str) -> Event | str:

@@ -10,7 +10,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from memstream import timings
 from memstream.models.settings import ModelRole
 
-Stage = Literal["scene", "plan", "embed", "search", "select", "pack", "answer", "write", "consolidate"]
+Stage = Literal["scene", "plan", "embed", "search", "abstract", "select", "pack", "answer", "write", "consolidate"]
 
 _FAST = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _SLOW = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
@@ -44,11 +44,21 @@ TENANT_MESSAGES = Counter("memstream_tenant_messages", "Messages accepted, by te
 EVICTIONS = Counter("memstream_evictions", "Memories dropped to keep a user within capacity.")
 ERASURES = Counter("memstream_erasures", "Erasures carried out, those of corrected text included.")
 CONTEXT_TOKENS = Counter("memstream_context_tokens", "Tokens returned by context calls.")
-# group: the consumer group's job, "writers". partition: one of the topic's that this process has.
+BATCH_SECONDS = Histogram("memstream_consolidation_batch_seconds", "Time for one user's batch.", buckets=_SLOW)
+# outcome: ok, or failed for a try that will be repeated.
+BATCHES = Counter("memstream_consolidation_batches", "Batches by outcome.", ["outcome"])
+CONSOLIDATED = Counter("memstream_consolidated_episodes", "Episodes that batches have read.")
+BUFFERED = Gauge("memstream_consolidation_buffered", "Notices in batches that are open or under way.")
+INSIGHTS = Counter("memstream_insights", "Insights written.")
+# item: node or edge. change: added or removed.
+GRAPH_CHANGES = Counter("memstream_graph_changes", "The growth of the knowledge graph.", ["item", "change"])
+KNOWLEDGE_REFUSED = Counter("memstream_knowledge_refused", "Statements that de-identification kept out.")
+GRAPH_FAILURES = Counter("memstream_graph_failures", "Searches that went on without the graph.")
+# group: "writers" or "consolidators". partition: one of the topic's that this process has.
 CONSUMER_LAG = Gauge("memstream_consumer_lag", "Events that are logged and not yet applied.", ["group", "partition"])
 CONSUMER_LAG_SECONDS = Gauge("memstream_consumer_lag_seconds", "The age of the oldest event in hand.", ["group"])
 DEAD_LETTERS = Counter("memstream_dead_letters", "Invalid events that were set aside.")
-# part: kafka or milvus.
+# part: kafka, milvus or nebula.
 PART_UP = Gauge("memstream_part_up", "Whether this process reaches a service that it needs.", ["part"])
 CACHE_BYTES = Gauge("memstream_cache_bytes", "The estimated size of the cached search indexes.")
 
@@ -57,6 +67,11 @@ for _stage in get_args(Stage):
     STAGE_SECONDS.labels(_stage)
 for _status in ("stored", "skipped", "conflict", "failed", "duplicate"):
     MESSAGES.labels(_status)
+for _outcome in ("ok", "failed"):
+    BATCHES.labels(_outcome)
+for _item in ("node", "edge"):
+    for _change in ("added", "removed"):
+        GRAPH_CHANGES.labels(_item, _change)
 for _role in get_args(ModelRole):
     FALLBACKS.labels(_role)
     MODEL_CIRCUIT_OPEN.labels(_role)

@@ -9,6 +9,7 @@ from memstream.scene.claims import Tense
 from memstream.validation import Id, Metadata, Moment, Text, Zone, localise
 
 MAX_EPISODE_CHARS = 4_000
+MAX_INSIGHT_SOURCES = 32
 _PART_BYTES = 500_000
 _PART_RECORDS = 500
 
@@ -79,7 +80,30 @@ class LedgerRecord(_Model):
     anchors: _Anchors
 
 
-ExportRecord = Annotated[MessageRecord | LedgerRecord, Field(discriminator="type")]
+class SourceRecord(_Model):
+    message_id: Id
+    memory_id: _Hash
+
+
+class InsightRecord(_Model):
+    """An insight. `said_at` is the time of its latest source."""
+
+    format: Literal[1]
+    type: Literal["insight"]
+    id: _Hash
+    text: Annotated[_Words, Field(pattern=r"[^\s\x1c-\x1f]")]
+    name: Id | None = None
+    first_said_at: _Aware
+    said_at: _Aware
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    metadata: Metadata = Field(default_factory=dict)
+    sources: tuple[SourceRecord, ...] = Field(min_length=1, max_length=MAX_INSIGHT_SOURCES)
+    anchors: tuple[_Hash, ...] = Field(max_length=32 * MAX_INSIGHT_SOURCES)
+    is_edited: bool = False
+
+
+ExportRecord = Annotated[MessageRecord | LedgerRecord | InsightRecord, Field(discriminator="type")]
 
 
 def in_parts(records: Sequence[ExportRecord]) -> Iterator[list[ExportRecord]]:

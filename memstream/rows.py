@@ -28,7 +28,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, separators=(",", ":")).encode()).hexdigest()[:32]
 
 
-def anchor(kind: Literal["message", "session", "agent", "memory", "row"], value: str) -> str:
+def anchor(kind: Literal["message", "session", "agent", "memory", "row", "gist"], value: str) -> str:
     return digest(kind, value)
 
 
@@ -141,6 +141,34 @@ class Episode:
         return self.own_anchors.union(self.leans_on, self.borrowed.anchors if self.borrowed else ())
 
 
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One of an insight's episodes, by ids that outlive its eviction and an export."""
+
+    message_id: str
+    memory_id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Insight(Episode):
+    """One statement over several episodes, stored and evicted as they are. It outlives their eviction.
+
+    Its origin has the time of the latest, and whatever all of them share. `inherited` holds all their anchors, and
+    for each a `gist` anchor, by which the correction of one of its facts finds it. No later insight takes in one
+    that `is_edited`.
+    """
+
+    kind: Literal["insight"] = "insight"  # type: ignore[assignment]
+    sources: tuple[Source, ...]
+    first_said_at: datetime
+    inherited: tuple[str, ...]
+    is_edited: bool = False
+
+    @property
+    def own_anchors(self) -> set[str]:
+        return {*self.inherited, anchor("memory", self.memory_id)}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Assertion:
     """A fact: the `index`th claim of a message. It outlives the eviction of its episode, but not the erasure.
@@ -213,7 +241,8 @@ class Thread:
 class Head:
     """The ledger's last row: every event of this user up to `seq` has taken effect.
 
-    `threads` and `speakers` hold the latest few, oldest first. The counts are upper bounds.
+    `threads` and `speakers` hold the latest few, oldest first. The counts are upper bounds, and `episodes`
+    includes the insights.
     `corrected` holds the latest public ids that now stand for other words than they hash.
     """
 
@@ -225,12 +254,13 @@ class Head:
     speakers: tuple[str, ...] = ()
     episodes: int = 0
     facts: int = 0
+    has_insights: bool = False
     corrected: tuple[str, ...] = ()
     anchors: tuple[str, ...] = ()
 
 
-Row = Episode | Assertion | Entry | Usage | Head
-RowKind = Literal["episode", "fact", "entry", "usage", "head"]
+Row = Episode | Insight | Assertion | Entry | Usage | Head
+RowKind = Literal["episode", "insight", "fact", "entry", "usage", "head"]
 ROWS: TypeAdapter[Row] = TypeAdapter(Annotated[Row, Field(discriminator="kind")])
 
 
@@ -252,6 +282,11 @@ def entry_id(message_id: str) -> str:
 def refusal_id(seq: int) -> str:
     """The id of the ledger row of an event that had no effect."""
     return digest("refusal", seq)
+
+
+def insight_entry_id(memory_id: str) -> str:
+    """The id of the ledger row that keeps a deleted insight from coming back."""
+    return digest("insight", memory_id)
 
 
 def usage_id(memory_id: str) -> str:

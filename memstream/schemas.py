@@ -18,7 +18,9 @@ def schema_files() -> dict[str, str]:
     """Each file's text, by its name."""
     documents: dict[str, dict[str, Any]] = {
         "openapi.json": openapi(),
-        "events.schema.json": _DIALECT | {"title": "An event of the turn log"} | EVENTS.json_schema(),
+        "events.schema.json": _DIALECT
+        | {"title": "An event of the turn log", "required": ["type"]}
+        | EVENTS.json_schema(),
         "notice.schema.json": _DIALECT | Notice.model_json_schema(),
         "milvus.json": describe(Settings.model_fields["embedder_dimension"].default),
         "export.schema.json": _DIALECT | {"title": "A record of an export"} | TypeAdapter(ExportRecord).json_schema(),

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from memstream.backends.index import Pool, Probe
 from memstream.events import Event, Notice
+from memstream.knowledge import Link, Node, Support
 from memstream.models.embedder import Vectors
 from memstream.rows import Assertion, Head, Row, RowKind, Scope, Tombstone
 
@@ -50,6 +51,7 @@ class Overview:
 
     speakers: tuple[str, ...] = ()
     facts: tuple[Assertion, ...] = ()
+    has_insights: bool = False
 
 
 class UserMemory(Protocol):
@@ -77,3 +79,63 @@ class UserMemory(Protocol):
 
     def search(self, scope: str, probe: Probe) -> Pool:
         """Each view's best episodes. One round trip."""
+
+    def search_insights(self, scope: str, probe: Probe) -> Pool:
+        """The same among the insights, which `search` never returns."""
+
+    def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
+        """The stored vectors of those of the episodes that exist, by row id."""
+
+
+class Graph(Protocol):
+    """The nodes and edges that enough users support. Every write may be repeated, and none is a transaction."""
+
+    def put(self, nodes: Collection[Node], links: Collection[Link]) -> None: ...
+
+    def remove(self, node_ids: Collection[str], links: Collection[Link]) -> None:
+        """A node's edges stay, since another consolidator may have just added one."""
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]:
+        """Those that exist."""
+
+    def holds(self, links: Collection[Link]) -> set[Link]:
+        """Those that exist."""
+
+    def links(self, ids: Collection[str], limit: int, *, inward: bool = False) -> list[Link]:
+        """At most `limit` of the edges that leave these nodes, or that enter them, whether or not the nodes exist."""
+
+
+class NodeIndex(Protocol):
+    """The vectors of the graph's nodes. `tenant` is a tenant's key."""
+
+    def put(self, nodes: Sequence[Node], vectors: Vectors) -> None: ...
+
+    def remove(self, ids: Collection[str]) -> None: ...
+
+    def nearest(self, tenant: str, vector: Vectors, limit: int) -> dict[str, float]:
+        """Cosines by node id, best first."""
+
+    def some(self, tenant: str, limit: int) -> list[str]:
+        """The ids of any `limit` nodes."""
+
+
+class SupportStore(Protocol):
+    """Who supports each edge, apart from the graph. Reads see every write that has returned."""
+
+    def secret(self) -> bytes:
+        """The key of the hashes of users. It is made with the store, and never changes."""
+
+    def put(self, supports: Collection[Support]) -> None:
+        """Of two with one id, the later call's stands."""
+
+    def of(self, supporter: str, links: Collection[Link] | None = None) -> list[Support]:
+        """One user's rows, for these edges or all."""
+
+    def supporters(self, links: Collection[Link], after: float, limit: int) -> dict[Link, dict[str, float]]:
+        """For each edge, at most `limit` users with support from after that time, and the time of their latest."""
+
+    def expired(self, until: float, limit: int) -> list[Support]:
+        """At most `limit` rows from that time or before, of any user."""
+
+    def prune(self, supports: Collection[Support], until: float) -> None:
+        """Deletes those that have not been renewed since that time."""

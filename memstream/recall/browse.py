@@ -11,10 +11,11 @@ from memstream.backends.columns import is_selected
 from memstream.backends.ports import UserMemory
 from memstream.errors import InvalidInputError, NotFoundError
 from memstream.filters import Selection
-from memstream.recall.hits import episode_hit, span_hit
+from memstream.recall.hits import episode_hit, insight_hit, span_hit
+from memstream.recall.insights import is_admitted
 from memstream.recall.reader import Reader
 from memstream.records import Hit, Page
-from memstream.rows import Assertion, Episode, Scope, anchor
+from memstream.rows import Assertion, Episode, Insight, Scope, anchor
 from memstream.scene.fold import Scene
 
 _CURSOR = re.compile(r"(\d{1,20})\.(\d{1,20})\.(\d{1,9})\.(\w{1,64})")
@@ -37,6 +38,9 @@ def page(store: UserMemory, reader: Reader, scope: Scope, selection: Selection, 
     for span in scene.spans if "fact" in (selection.kinds or ()) else ():
         if support := [fact for fact in span.support if is_selected(fact, selection)]:
             listed[_position(support[0])] = partial(span_hit, span, 0.0, support)
+    for row in store.scan(scope.key, "insight") if "insight" in (selection.kinds or ()) else ():
+        if isinstance(row, Insight) and is_selected(row, selection) and is_admitted(row, selection):
+            listed[_position(row)] = partial(insight_hit, row, scene, 0.0)
     remaining = sorted(position for position in listed if after is None or position > after)
     items = [listed[position]() for position in remaining[:limit]]
     return Page(items, ".".join(map(str, remaining[limit - 1])) if len(remaining) > limit else None)
@@ -55,7 +59,7 @@ def find(store: UserMemory, reader: Reader, scope: Scope, memory_id: str) -> Hit
 
 def _grouped(episodes: Iterable[Episode], scene: Scene) -> Hit:
     latest, *earlier = sorted(episodes, key=lambda episode: -episode.seq)
-    return episode_hit(latest, scene, 0.0, earlier)
+    return insight_hit(latest, scene, 0.0) if isinstance(latest, Insight) else episode_hit(latest, scene, 0.0, earlier)
 
 
 def _position(row: Episode | Assertion) -> _Position:

@@ -3,26 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from memstream.backends.ports import UserMemory
-from memstream.portable import BorrowedRecord, EpisodeRecord, FactRecord, LedgerRecord, MessageRecord
-from memstream.rows import Assertion, Entry, Episode, entry_id
+from memstream.portable import BorrowedRecord, EpisodeRecord, FactRecord, InsightRecord, LedgerRecord, MessageRecord
+from memstream.rows import Assertion, Entry, Episode, Insight, entry_id
 
 
 def export_records(store: UserMemory, scope: str) -> Iterator[dict[str, Any]]:
-    """In log order. The rows are read at once, so a slow consumer holds nothing open."""
+    """In log order, with the insights last. The rows are read at once, so a slow consumer holds nothing open."""
     # The ledger is written last and read first, so each message that it lists is whole.
     entries = store.scan(scope, "entry")
     rows: defaultdict[str, list[Episode | Assertion]] = defaultdict(list)
     for row in (*store.scan(scope, "episode"), *store.scan(scope, "fact")):
         if isinstance(row, Episode | Assertion):
             rows[entry_id(row.origin.message_id)].append(row)
-    return (
-        _record(entry, rows[entry.id]).model_dump(mode="json", exclude_none=True)
-        for entry in entries
-        if isinstance(entry, Entry) and entry.status == "stored"
-    )
+    insights = [_insight(row) for row in store.scan(scope, "insight") if isinstance(row, Insight)]
+    messages = (_record(item, rows[item.id]) for item in entries if isinstance(item, Entry) and item.status == "stored")
+    return (record.model_dump(mode="json", exclude_none=True) for record in chain(messages, insights))
 
 
 def _record(entry: Entry, rows: Sequence[Episode | Assertion]) -> MessageRecord | LedgerRecord:
@@ -52,6 +51,11 @@ def _episode(row: Episode) -> EpisodeRecord:
         restated=restated if any(restated) else None,
         leans_on=row.leans_on if any(restated) else None,
     )
+
+
+def _insight(row: Insight) -> InsightRecord:
+    own = {"format": 1, "type": "insight", "id": row.memory_id, "text": row.said, "anchors": row.inherited}
+    return InsightRecord.model_validate(asdict(row) | asdict(row.origin) | own)
 
 
 def _fact(row: Assertion) -> FactRecord:

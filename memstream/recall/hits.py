@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memstream.language.dates import day_label
 from memstream.language.tokens import fold
 from memstream.records import Fact, Hit
-from memstream.rows import Assertion, Episode, Sentence
+from memstream.rows import Assertion, Episode, Insight, Sentence
 from memstream.scene.fold import Scene
 from memstream.scene.spans import Span
 
@@ -59,6 +59,33 @@ def episode_hit(
         agent_id=origin.agent_id,
         metadata=copy.deepcopy(origin.metadata) if origin.metadata else {},
     )
+
+
+def insight_hit(insight: Insight, scene: Scene, score: float) -> Hit:
+    origin, sources = insight.origin, list(dict.fromkeys(source.message_id for source in insight.sources))
+    days = " to ".join(dict.fromkeys([day_label(insight.first_said_at), day_label(origin.said_at)]))
+    text = f"{episode_text(insight)} ({len(sources)} messages, {days})"
+    if outdated := superseded_in(insight, scene):
+        text += f" [superseded: {', '.join(outdated)}]"
+    return Hit(
+        id=insight.memory_id,
+        text=text,
+        score=score,
+        kind=insight.kind,
+        said_at=origin.said_at,
+        event_start=None,
+        event_end=None,
+        sources=sources,
+        session_id=origin.session_id,
+        agent_id=origin.agent_id,
+        metadata=copy.deepcopy(origin.metadata),
+    )
+
+
+def superseded_in(insight: Insight, scene: Scene) -> list[str]:
+    """The values that its sources stated, and that no longer hold."""
+    spans = (span for source in insight.sources for span in scene.outdated.get(source.memory_id, ()))
+    return list(dict.fromkeys(span.value for span in spans))
 
 
 def span_hit(span: Span, score: float, support: Sequence[Assertion]) -> Hit:

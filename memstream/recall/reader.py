@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from memstream import metrics
@@ -13,8 +14,9 @@ from memstream.events import RecentTurn
 from memstream.filters import Selection, name_tags
 from memstream.language.tokens import count_tokens
 from memstream.models.embedder import Embedder
-from memstream.recall import absence, answer
+from memstream.recall import absence, answer, insights
 from memstream.recall.hits import episode_hit, span_hit
+from memstream.recall.knowledge import Findings, KnowledgeReader
 from memstream.recall.pack import pack
 from memstream.recall.plan import Intent
 from memstream.recall.roles import Answerer, Asking, Planner, Selector
@@ -30,6 +32,7 @@ _VIEW_DEPTH = 100
 _TOKENS_PER_CANDIDATE = 12
 _MAX_FACT_HITS = 20
 _READ_TOKENS = 550
+_INSIGHT_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +44,20 @@ class Query:
     selection: Selection = field(default_factory=Selection)
 
 
+class _Gathered(NamedTuple):
+    intent: Intent
+    pool: Pool
+    scene: Scene
+    probe: Probe
+    has_insights: bool
+
+
 @dataclass(frozen=True, slots=True)
 class _Recalled:
-    """`facts` are scored among the candidates. `answers` are the values that answer the query outright."""
+    """`facts` are scored among the candidates, and include insights and knowledge.
+
+    `answers` are the values that answer the query outright.
+    """
 
     intent: Intent
     scene: Scene
@@ -52,10 +66,12 @@ class _Recalled:
     candidates: list[Candidate]
     has_answer: bool
     degraded: bool
+    general: tuple[PlannedQuery, ...] = ()
 
     def results(self, hits: Sequence[Hit]) -> Results:
         slots = dict.fromkeys(f"{span.subject} | {span.relation}" for span in self.answers)
-        queries = (*self.intent.plan.queries, *(PlannedQuery(slot, "scene", len(self.answers)) for slot in slots))
+        personal = [item for item in self.intent.plan.queries if item.route != "knowledge"]
+        queries = (*personal, *(PlannedQuery(slot, "scene", len(self.answers)) for slot in slots), *self.general)
         return Results(
             tuple(hits), replace(self.intent.plan, queries=queries), self.has_answer and bool(hits), self.degraded
         )
@@ -76,7 +92,7 @@ class _Recalled:
             return Answer(answer.from_slots(self.answers, self.intent, self.scene), results, abstained=False)
         if not results.has_answer:
             return Answer(answer.NO_ANSWER, results, abstained=True)
-        if results[0].kind == "fact":
+        if results[0].kind != "episode":
             return Answer(results[0].text, results, abstained=False)
         text = answer.from_episode(self.candidates[0].episode, self.intent, self.scene)
         return Answer(text, results, abstained=False)
@@ -95,7 +111,12 @@ class Reader:
         selector: Selector,
         relations: Relations,
         answerer: Answerer | None = None,
+        knowledge: KnowledgeReader | None = None,
+        *,
+        reads_insights: bool = True,
     ) -> None:
+        self.knowledge = knowledge
+        self._reads_insights = reads_insights
         self._store = store
         self._embedder = embedder
         self._planner = planner
@@ -134,6 +155,9 @@ class Reader:
 
     def gather(self, query: Query, top_k: int | None = None, at_least: int = 0) -> tuple[Intent, Pool, Scene]:
         """The first stage: the plan, each view's candidates, and the user's slots."""
+        return self._gather(query, top_k, at_least)[:3]
+
+    def _gather(self, query: Query, top_k: int | None, at_least: int) -> _Gathered:
         with metrics.timed("scene"):
             overview = self._store.overview(query.scope.key)
             scene = self._folded(overview, query.scope)
@@ -145,16 +169,27 @@ class Reader:
         tags = frozenset(name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities))
         probe = Probe(vectors, intent.terms, query.selection, tags, intent.periods, max(_VIEW_DEPTH, at_least))
         with metrics.timed("search"):
-            return intent, self._store.search(query.scope.key, probe), scene
+            pool = self._store.search(query.scope.key, probe)
+        return _Gathered(intent, pool, scene, probe, overview.has_insights and self._reads_insights)
 
     def _recall(self, query: Query, top_k: int | None, limit: int | None) -> _Recalled:
-        intent, pool, scene = self.gather(query, top_k, limit or 0)
+        intent, pool, scene, probe, has_insights = self._gather(query, top_k, limit or 0)
+        nearby: list[insights.Nearby] = []
+        general = Findings()
+        with metrics.timed("abstract"):
+            if has_insights:
+                depth = max(_INSIGHT_DEPTH, intent.plan.top_k if query.selection.kinds == {"insight"} else 0)
+                found = self._store.search_insights(query.scope.key, replace(probe, depth=depth))
+                nearby = insights.nearby(found, query.selection)
+            if self.knowledge:
+                general = self.knowledge.find(query.scope, intent, query.selection, probe.vectors[0])
         with metrics.timed("select"):
             routing = route(intent, scene)
-            candidates, has_answer, degraded = [], False, intent.degraded
+            candidates, has_answer, degraded = [], False, intent.degraded or general.degraded
             if pool.episodes:
                 scores, has_answer, fell_back = self._selector.judge(pool, intent)
                 degraded |= fell_back
+                scores = insights.expanded(pool, scores, nearby, intent)
                 candidates = select(pool, scores, intent, limit or intent.plan.top_k)
                 best = candidates[0].episode
                 has_answer &= not absence.is_near_miss(intent, best, scene, asks_for_vacant_slot=routing.is_vacant)
@@ -169,7 +204,14 @@ class Reader:
             spans = sorted((span for span in scored if support[span]), key=lambda span: -scored[span])
             facts = [span_hit(span, scored[span], support[span]) for span in spans[: max(_MAX_FACT_HITS, top_k or 0)]]
             answers = [span for span in routing.answers if support[span]]
-        return _Recalled(intent, scene, facts, answers, candidates, has_answer or bool(answers), degraded)
+
+            woven = insights.weave(nearby, candidates, pool, intent, scene, keeps_all=top_k is not None)
+            has_answer = has_answer or bool(answers) or woven.has_answer
+            scores_so_far = [hit.score for hit in (*facts, *woven.hits)] + [item.score for item in woven.candidates]
+            known = general.scored(sorted(scores_so_far, reverse=True), is_settled=bool(answers), has_answer=has_answer)
+            facts = sorted([*facts, *woven.hits, *known], key=lambda hit: -hit.score)
+        has_answer = has_answer or general.has_answer
+        return _Recalled(intent, scene, facts, answers, woven.candidates, has_answer, degraded, general.queries)
 
     def _folded(self, overview: Overview, scope: Scope) -> Scene:
         if (scene := self._scenes.get(overview)) is None:

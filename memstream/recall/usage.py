@@ -19,7 +19,7 @@ class UsageTally:
         self._lock = threading.Lock()
 
     def note(self, scope: Scope, results: Results) -> None:
-        ids = [hit.id for hit in results[:_COUNTED_HITS] if hit.kind == "episode"]
+        ids = [hit.id for hit in results[:_COUNTED_HITS] if hit.kind in ("episode", "insight")]
         with self._lock:
             if ids and (scope in self._used or len(self._used) < _MAX_USERS):
                 used = self._used.setdefault(scope, {})

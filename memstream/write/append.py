@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from memstream.events import RestoreEvent, TurnEvent, UseEvent
-from memstream.portable import LedgerRecord
-from memstream.rows import Borrowed, Entry, Origin, Usage, anchor, entry_id, usage_id
+from memstream.portable import InsightRecord, LedgerRecord
+from memstream.rows import Borrowed, Entry, Origin, Usage, anchor, entry_id, insight_entry_id, usage_id
 from memstream.scene.claims import Claim
 from memstream.scene.relations import Relations
 from memstream.validation import localise
 from memstream.write.compose import episode_row, episodes_of, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft, thread_key
+from memstream.write.insight import restore_insight
 from memstream.write.refine import Written, restated
 from memstream.write.window import window_of
 
@@ -21,6 +22,8 @@ def rows_needed(event: object) -> list[str]:
     match event:
         case TurnEvent():
             return [entry_id(event.id)]
+        case RestoreEvent(record=InsightRecord(id=memory_id)):
+            return [insight_entry_id(memory_id)]
         case RestoreEvent(record=record):
             return [record.id if isinstance(record, LedgerRecord) else entry_id(record.id)]
         case UseEvent():
@@ -54,6 +57,9 @@ def write_turn(draft: Draft, seq: int, event: TurnEvent, relations: Relations) -
 def restore_record(draft: Draft, seq: int, event: RestoreEvent) -> None:
     """Public ids are kept, so that those which an application holds stay good."""
     record = event.record
+    if isinstance(record, InsightRecord):
+        restore_insight(draft, seq, record)
+        return
     if not draft.is_first(rows_needed(event)[0], record.digest):
         return
     if isinstance(record, LedgerRecord):

@@ -5,7 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memstream.records import Status
-from memstream.rows import HEAD_ID, Assertion, Entry, Episode, Head, Origin, Row, Thread, Tombstone, digest, refusal_id
+from memstream.rows import (
+    HEAD_ID,
+    Assertion,
+    Entry,
+    Episode,
+    Head,
+    Insight,
+    Origin,
+    Row,
+    Thread,
+    Tombstone,
+    digest,
+    refusal_id,
+)
 from memstream.write.window import WINDOW_TURNS
 
 _MAX_THREADS = 16
@@ -18,7 +31,10 @@ def thread_key(session_id: str | None, agent_id: str | None) -> str:
 
 
 class Draft:
-    """`known` holds the stored rows that the events need, and `rows` what they add."""
+    """`known` holds the stored rows that the events need, and `rows` what they add.
+
+    `fading` holds the ids of the episodes that the next eviction would take.
+    """
 
     def __init__(self, scope: str, stored: dict[str, Row]) -> None:
         head = stored.get(HEAD_ID)
@@ -28,6 +44,7 @@ class Draft:
         self.known: dict[str, Row] = {}
         self.rows: dict[str, Row] = {}
         self.dropped: list[str] = []
+        self.fading: list[str] = []
         self.tombstone: Tombstone | None = None
         self.outcomes: Counter[str] = Counter()
         self.learn(stored)
@@ -43,6 +60,7 @@ class Draft:
             self.head,
             episodes=self.head.episodes + sum(isinstance(row, Episode) for row in rows),
             facts=self.head.facts + sum(isinstance(row, Assertion) for row in rows),
+            has_insights=self.head.has_insights or any(isinstance(row, Insight) for row in rows),
         )
 
     def advance(self, seq: int) -> None:

@@ -4,13 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from memstream.rows import Assertion, Episode, Usage, usage_id
+from memstream.rows import Assertion, Episode, Insight, Usage, usage_id
 from memstream.scene.fold import Scene
 from memstream.scene.spans import in_valid_order
 
 _USE_WEIGHT = 0.1
 _REPEAT_PENALTY = 0.5
 _ASSISTANT_PENALTY = 0.15
+_INSIGHT_BONUS = 0.5
 
 
 def room_after_eviction(capacity: int) -> int:
@@ -19,9 +20,10 @@ def room_after_eviction(capacity: int) -> int:
 
 
 def least_valuable(episodes: Sequence[Episode], usage: Mapping[str, Usage], keep: int) -> list[Episode]:
-    """All but `keep` episodes. Value is the rank by when one was last said or used, from 0 to 1, plus its use.
+    """All but `keep`, the least first. Value is the rank by when one was last said or used, from 0 to 1, plus its use.
 
-    An earlier saying of a repeated statement goes sooner, and so does what the assistant said.
+    An earlier saying of a repeated statement goes sooner, and so does what the assistant said. An insight stays
+    longer than the episodes that it stands for.
     """
 
     def last_touched(episode: Episode) -> tuple[float, int, int]:
@@ -39,6 +41,7 @@ def least_valuable(episodes: Sequence[Episode], usage: Mapping[str, Usage], keep
             + _USE_WEIGHT * math.log2(1 + (used.uses if used else 0))
             - _REPEAT_PENALTY * (latest[episode.memory_id] != episode.id)
             - _ASSISTANT_PENALTY * (episode.origin.role == "assistant")
+            + _INSIGHT_BONUS * isinstance(episode, Insight)
         )
     return sorted(by_recency, key=lambda episode: values[episode.id])[: max(0, len(episodes) - keep)]
 

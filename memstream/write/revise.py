@@ -7,12 +7,13 @@ from dataclasses import replace
 from memstream.backends.ports import UserMemory
 from memstream.events import EraseEvent, UpdateEvent
 from memstream.portable import MAX_EPISODE_CHARS
-from memstream.rows import Assertion, Episode, Head, Role, Tombstone, anchor, digest, entry_id
+from memstream.rows import Assertion, Episode, Head, Insight, Role, Tombstone, anchor, digest, entry_id
 from memstream.scene.claims import Claim
 from memstream.scene.fold import Scene
 from memstream.scene.relations import Relations
 from memstream.write.compose import episode_row, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft
+from memstream.write.insight import edited
 from memstream.write.restate import Statement, as_said
 from memstream.write.window import Turn
 
@@ -46,7 +47,9 @@ def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relati
         return
     latest = earlier[-1]
     text = event.text.strip().removeprefix(f"{latest.origin.speaker}: ")
-    if isinstance(latest, Episode):
+    if isinstance(latest, Insight):
+        draft.add(edited(latest, seq, text))
+    elif isinstance(latest, Episode):
         _correct_episode(draft, seq, latest, text, relations)
     else:
         facts = [row for row in earlier if isinstance(row, Assertion)]
@@ -56,6 +59,7 @@ def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relati
             return
         draft.add(*corrected, *reworded.values())
         buried |= {anchor("row", row_id) for row_id in reworded}
+        buried |= {anchor("gist", fact.episode_id) for fact in facts}
     _keep_place(draft, store)
     _bury(draft, seq, buried, store)
 

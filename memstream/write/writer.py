@@ -9,18 +9,21 @@ from typing import NamedTuple
 from memstream import metrics
 from memstream.backends.ports import Change, Delivery, UserMemory
 from memstream.errors import UnavailableError
-from memstream.events import EraseEvent, Event, Notice, RestoreEvent, TurnEvent, UpdateEvent, UseEvent, decode
+from memstream.events import EraseEvent, Event, InsightEvent, RestoreEvent, TurnEvent, UpdateEvent, UseEvent, decode
 from memstream.models.embedder import Embedder
-from memstream.rows import HEAD_ID, Assertion, Episode, Row, RowKind, Scope, Usage, usage_id
+from memstream.rows import HEAD_ID, Assertion, Episode, Insight, Row, RowKind, Scope, Usage, usage_id
 from memstream.scene.fold import Scene
 from memstream.scene.relations import load_relations
 from memstream.settings import Settings
 from memstream.write import append, revise
 from memstream.write.draft import Draft
 from memstream.write.evict import least_valuable, least_valuable_facts, room_after_eviction
+from memstream.write.insight import write_insight
+from memstream.write.notice import notice_of
 from memstream.write.refine import Restater, Written, refine
 
 _LEDGER: tuple[RowKind, ...] = ("head", "entry", "usage")
+_MIN_FADING = 8
 
 
 class _Step(NamedTuple):
@@ -81,6 +84,7 @@ class Writer:
         )
 
         metrics.EVICTIONS.inc(evicted)
+        metrics.INSIGHTS.inc(sum(isinstance(row, Insight) for draft in drafts for row in draft.rows.values()))
         metrics.ERASURES.inc(sum(draft.tombstone is not None for draft in drafts))
         for draft in drafts:
             for status, count in draft.outcomes.items():
@@ -116,6 +120,8 @@ class Writer:
                 append.restore_record(draft, seq, event)
             case UseEvent():
                 append.count_use(draft, seq, event)
+            case InsightEvent():
+                write_insight(draft, seq, event, self._store)
             case UpdateEvent():
                 revise.update(draft, seq, event, self._store, self._relations)
             case EraseEvent():
@@ -126,9 +132,16 @@ class Writer:
         capacity = self._settings.capacity
         if draft.head.episodes <= capacity:
             return 0
-        episodes = [row for row in self._rows(draft, "episode") if isinstance(row, Episode)]
+        kinds: list[RowKind] = ["episode", "insight"] if draft.head.has_insights else ["episode"]
+        replaced = set(draft.dropped)
+        episodes = [row for row in self._rows(draft, *kinds) if isinstance(row, Episode) and row.id not in replaced]
         usage = {row.id: row for row in self._rows(draft, "usage") if isinstance(row, Usage)}
-        lost = least_valuable(episodes, usage, room_after_eviction(capacity)) if len(episodes) > capacity else []
+        lost: list[Episode] = []
+        if len(episodes) > capacity:
+            keep = room_after_eviction(capacity)
+            least = least_valuable(episodes, usage, max(0, keep - max(_MIN_FADING, capacity - keep)))
+            lost = least[: len(episodes) - keep]
+            draft.fading = [episode.id for episode in least[len(lost) :] if episode.kind == "episode"]
         lost_ids = {episode.id for episode in lost}
         in_use = {usage_id(episode.memory_id) for episode in episodes if episode.id not in lost_ids}
         draft.dropped += [*lost_ids, *(usage.keys() - in_use)]
@@ -147,10 +160,11 @@ class Writer:
         draft.head = replace(draft.head, facts=len(facts) - len(lost))
         return len(lost)
 
-    def _rows(self, draft: Draft, kind: RowKind) -> Iterable[Row]:
-        """The rows of that kind as they will be once the draft is committed, among the draft's other rows."""
+    def _rows(self, draft: Draft, *kinds: RowKind) -> Iterable[Row]:
+        """The rows of those kinds as they will be once the draft is committed, among the draft's other rows."""
         stored = {
             row.id: row
+            for kind in kinds
             for row in self._store.scan(draft.scope, kind)
             if row.seq <= draft.committed and not (draft.tombstone and draft.tombstone.covers(row.seq, row.anchors))
         }
@@ -163,10 +177,8 @@ class Writer:
         distinct = list(dict.fromkeys(texts.values()))
         vectors = dict(zip(distinct, self._embedder.embed_passages(distinct), strict=True))
         by_row = {row_id: vectors[text] for row_id, text in texts.items()}
-        notice = None
-        if (owner := _owner(run)) and (texts or draft.tombstone):
-            is_erasure = draft.tombstone is not None
-            notice = Notice(**owner._asdict(), seq=draft.head.seq, episode_ids=tuple(texts), erased=is_erasure)
+        events = {seq: event for seq, event in run if seq > draft.committed and not isinstance(event, str)}
+        notice = notice_of(draft, rows, events, consolidates=self._settings.consolidation)
         return Change(draft.scope, draft.head, rows, by_row, draft.dropped, draft.tombstone, notice)
 
 

@@ -25,14 +25,16 @@ class Version(NamedTuple):
 @dataclass(slots=True)
 class CachedUser:
     index: EpisodeIndex
+    insights: EpisodeIndex
     version: Version = field(default_factory=Version)
     last_row: int = 0
     overview: Overview = field(default_factory=Overview)
     lock: threading.Lock = field(default_factory=threading.Lock)
     counted: int = 0
 
-    def reset(self, index: EpisodeIndex) -> None:
-        self.index, self.version, self.last_row, self.overview = index, Version(), 0, Overview()
+    def reset(self, dimension: int) -> None:
+        self.index, self.insights = EpisodeIndex(dimension), EpisodeIndex(dimension)
+        self.version, self.last_row, self.overview = Version(), 0, Overview()
 
 
 class UserCache:
@@ -50,12 +52,13 @@ class UserCache:
         """Gives one thread at a time the user's entry, which may be empty or stale."""
         with self._lock:
             if (user := self._users.get(scope)) is None:
-                user = self._users[scope] = CachedUser(EpisodeIndex(self._dimension))
+                user = self._users[scope] = CachedUser(EpisodeIndex(self._dimension), EpisodeIndex(self._dimension))
             self._users.move_to_end(scope)
         try:
             with user.lock:
                 yield user
-                size = _BYTES_PER_USER + user.index.nbytes + _BYTES_PER_FACT * len(user.overview.facts)
+                indexes = user.index.nbytes + user.insights.nbytes
+                size = _BYTES_PER_USER + indexes + _BYTES_PER_FACT * len(user.overview.facts)
         except BaseException:
             self.discard(scope)  # It may be half brought up to date.
             raise

@@ -33,6 +33,23 @@ _SCHEMA = (
         scope TEXT PRIMARY KEY, seq INTEGER NOT NULL, removals INTEGER NOT NULL, erasures INTEGER NOT NULL
     ) WITHOUT ROWID""",
 )
+# Consolidation's part. A store that lacks it gains it when it is opened.
+_CONSOLIDATION = (
+    "CREATE TABLE episode_log (n INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT NOT NULL, slot INTEGER NOT NULL)",
+    "CREATE INDEX episode_log_by_scope ON episode_log (scope, n)",
+    "CREATE TABLE nodes (id TEXT PRIMARY KEY, slot INTEGER NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE edges (source TEXT, rank INTEGER, target TEXT, PRIMARY KEY (source, rank, target)) WITHOUT ROWID",
+    "CREATE INDEX edges_by_target ON edges (target)",
+    """CREATE TABLE node_vectors (
+        n INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, tenant TEXT NOT NULL, slot INTEGER NOT NULL)""",
+    "CREATE INDEX node_vectors_by_tenant ON node_vectors (tenant, n)",
+    """CREATE TABLE support (
+        link TEXT, supporter TEXT, source TEXT, seq INTEGER, anchors TEXT NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY (link, supporter, source, seq)) WITHOUT ROWID""",
+    "CREATE INDEX support_by_supporter ON support (supporter)",
+    "CREATE INDEX support_by_time ON support (at)",
+    "INSERT INTO meta VALUES ('support_secret', lower(hex(randomblob(32))))",
+)
 
 
 class Database:
@@ -42,6 +59,7 @@ class Database:
         self.folder = folder
         self._idle: deque[sqlite3.Connection] = deque()
         self._write_lock = threading.Lock()
+        self._writing = threading.local()
         self._closed = False
         self._embedder: str | None = None
         try:
@@ -80,24 +98,37 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
         """One snapshot. It never waits for a writer."""
+        if outer := self._transaction:
+            yield outer
+            return
         with self._connection() as sql:
             sql.execute("BEGIN")
             yield sql
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction. A power cut can undo the latest ones that are not `durable`, but only in order."""
+        """One transaction. A power cut can undo the latest ones that are not `durable`, but only in order.
+
+        The thread's reads and writes within it are part of it.
+        """
+        if outer := self._transaction:
+            yield outer
+            return
         with self._write_lock, self._connection() as sql:
             sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             sql.execute("BEGIN IMMEDIATE")
-            yield sql
+            self._writing.sql = sql
+            try:
+                yield sql
+            finally:
+                self._writing.sql = None
             sql.execute("COMMIT")
 
     def scrub(self) -> None:
         """Empties the write-ahead file, which holds earlier versions of wiped pages, if an erasure owes that."""
         with self.read() as sql:
             owed = meta(sql, SCRUB_OWED)
-        if owed is None:
+        if owed is None or self._transaction:
             return
         with self._write_lock, self._connection() as sql:
             # SQLite waits for readers and writers here, but not for another process's checkpoint.
@@ -113,6 +144,10 @@ class Database:
         while self._idle:
             self._idle.pop().close()
 
+    @property
+    def _transaction(self) -> sqlite3.Connection | None:
+        return getattr(self._writing, "sql", None)
+
     def _prepare(self) -> None:
         with self._connection() as sql:
             found = sql.execute("PRAGMA user_version").fetchone()[0]
@@ -125,9 +160,10 @@ class Database:
                     "Upgrade memstream to open it"
                 )
             sql.execute("PRAGMA journal_mode = WAL")
-        if is_new:
+            is_whole = sql.execute("SELECT 1 FROM sqlite_master WHERE name = 'episode_log'").fetchone()
+        if not is_whole:
             with self.write() as sql:
-                for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
+                for statement in (*(_SCHEMA if is_new else ()), *_CONSOLIDATION, f"PRAGMA user_version = {FORMAT}"):
                     sql.execute(statement)
 
     @contextmanager

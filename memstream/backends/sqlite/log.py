@@ -7,7 +7,7 @@ from memstream.backends.ports import Delivery
 from memstream.backends.sqlite import vault
 from memstream.backends.sqlite.database import Database
 from memstream.errors import LimitExceededError, OverloadedError
-from memstream.events import Event, encode
+from memstream.events import Event, InsightEvent, decode, encode
 from memstream.rows import Scope
 
 _LIVE_EVENTS = 16
@@ -81,3 +81,15 @@ class SqliteLog:
 def wipe_before(sql: sqlite3.Connection, scope: str, seq: int) -> None:
     """Wipes a user's applied events ahead of their acknowledgement, which would come too late for an erasure."""
     vault.wipe(sql, sql.execute("DELETE FROM turn_log WHERE scope = ? AND seq < ? RETURNING slot", (scope, seq)))
+
+
+def wipe_stale_insights(sql: sqlite3.Connection, scope: str) -> None:
+    """An insight can be logged behind the erasure of its source. The writer would drop it, but too late."""
+    waiting = "SELECT seq, body FROM turn_log JOIN vault USING (slot) WHERE scope = ? AND instr(body, ?)"
+    standing = "SELECT 1 FROM rows WHERE scope = ? AND id = ? AND seq = ?"
+    for seq, body in sql.execute(waiting, (scope, b'"type":"insight"')).fetchall():
+        event = decode(vault.payload_of(body), scope)
+        if isinstance(event, InsightEvent) and not all(
+            sql.execute(standing, (scope, *row)).fetchone() for row in event.rows.items()
+        ):
+            vault.wipe(sql, sql.execute("DELETE FROM turn_log WHERE seq = ? RETURNING slot", (seq,)))

@@ -7,23 +7,34 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from memstream.backends.index import EpisodeIndex, Pool, Probe
+from memstream.backends.index import Pool, Probe
 from memstream.backends.ports import Change, Overview
 from memstream.backends.sqlite import vault
 from memstream.backends.sqlite.cache import CachedUser, UserCache, Version
 from memstream.backends.sqlite.database import SCRUB_OWED, Database, meta
-from memstream.backends.sqlite.log import wipe_before
+from memstream.backends.sqlite.log import wipe_before, wipe_stale_insights
+from memstream.backends.sqlite.vault import STORED_FLOAT
+from memstream.events import Notice
 from memstream.models.embedder import Embedder, Vectors
-from memstream.rows import HEAD_ID, ROWS, Assertion, Episode, Head, Row, RowKind, Tombstone, encode
+from memstream.rows import HEAD_ID, ROWS, Assertion, Episode, Head, Insight, Row, RowKind, Tombstone, encode
 
 _BODIES = "SELECT body FROM rows JOIN vault USING (slot) WHERE scope = ?"
-_SEARCHED = "scope = ? AND kind IN ('episode', 'fact')"
-_STORED_FLOAT = np.dtype("<f2")
+_WITH_IDS = "json_each(?) CROSS JOIN rows JOIN vault USING (slot) WHERE scope = ? AND rows.id = value"
+_SEARCHED = "scope = ? AND kind IN ('episode', 'insight', 'fact')"
 
 
 class SqliteMemory:
-    def __init__(self, database: Database, dimension: int, cache_bytes: int) -> None:
+    """A commit calls `announce` within its transaction, after the records."""
+
+    def __init__(
+        self,
+        database: Database,
+        dimension: int,
+        cache_bytes: int,
+        announce: Callable[[Sequence[Notice]], None] = lambda notices: None,
+    ) -> None:
         self._database = database
+        self._announce = announce
         self._dimension = dimension
         self.cache = UserCache(cache_bytes, dimension)
 
@@ -45,6 +56,8 @@ class SqliteMemory:
                 sql.execute(
                     "INSERT OR REPLACE INTO users VALUES (?, ?, ?, ?)", (change.scope, change.head.seq, *counts)
                 )
+                if change.notice:
+                    self._announce([change.notice])
         for change in changes:
             if change.tombstone:
                 self.cache.discard(change.scope)
@@ -67,9 +80,9 @@ class SqliteMemory:
             return _by_id(sql, scope, [row_id for row_id, held in found if not wanted.isdisjoint(held.split())])
 
     def scan(self, scope: str, kind: RowKind) -> list[Row]:
-        if kind == "episode":
+        if kind in ("episode", "insight"):
             with self._current(scope) as user:
-                return list(user.index.episodes)
+                return list((user.index if kind == "episode" else user.insights).episodes)
         with self._database.read() as sql:
             return [_row(body) for (body,) in sql.execute(f"{_BODIES} AND kind = ? ORDER BY n", (scope, kind))]
 
@@ -80,6 +93,18 @@ class SqliteMemory:
     def search(self, scope: str, probe: Probe) -> Pool:
         with self._current(scope) as user:
             return user.index.search(probe)
+
+    def search_insights(self, scope: str, probe: Probe) -> Pool:
+        with self._current(scope) as user:
+            return user.insights.search(probe)
+
+    def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
+        query = f"SELECT rows.id, body FROM {_WITH_IDS} AND kind = 'episode'"
+        with self._database.read() as sql:
+            return {
+                row_id: np.frombuffer(vault.payload_of(body).partition(b"\0")[2], STORED_FLOAT).astype(np.float32)
+                for row_id, body in sql.execute(query, (json.dumps(list(ids)), scope))
+            }
 
     @contextmanager
     def _current(self, scope: str) -> Iterator[CachedUser]:
@@ -92,7 +117,7 @@ class SqliteMemory:
     def reembed(self, embedder: Embedder, name: str, advance: Callable[[int], object]) -> int:
         """Replaces every vector in one transaction, so that an interruption leaves the store as it was."""
         with self._database.write() as sql:
-            slots = sql.execute("SELECT n, slot FROM rows WHERE kind = 'episode'").fetchall()
+            slots = sql.execute("SELECT n, slot FROM rows WHERE kind IN ('episode', 'insight')").fetchall()
             for n, slot in slots:
                 row = _row(sql.execute("SELECT body FROM vault WHERE slot = ?", (slot,)).fetchone()[0])
                 if isinstance(row, Episode):
@@ -108,35 +133,49 @@ class SqliteMemory:
     def _refresh(self, sql: sqlite3.Connection, scope: str, user: CachedUser, version: Version) -> None:
         self._database.confirm_embedder(sql)
         if version.erasures != user.version.erasures:
-            user.reset(EpisodeIndex(self._dimension))
+            user.reset(self._dimension)
         facts = list(user.overview.facts)
         if user.last_row and version.removals != user.version.removals:
-            kept = {row_id for (row_id,) in sql.execute(f"SELECT id FROM rows WHERE {_SEARCHED}", (scope,))}
-            user.index = user.index.without({row.id for row in user.index.episodes} - kept)
-            facts = [fact for fact in facts if fact.id in kept]
-        episodes, vectors = [], []
+            if (kept := _kept(sql, scope, "episode", user.last_row, len(user.index))) is not None:
+                user.index = user.index.without({row.id for row in user.index.episodes} - kept)
+            if (kept := _kept(sql, scope, "insight", user.last_row, len(user.insights))) is not None:
+                user.insights = user.insights.without({row.id for row in user.insights.episodes} - kept)
+            if (kept := _kept(sql, scope, "fact", user.last_row, len(facts))) is not None:
+                facts = [fact for fact in facts if fact.id in kept]
+        episodes: list[tuple[Episode, bytes]] = []
+        insights: list[tuple[Episode, bytes]] = []
         added = f"SELECT n, body FROM rows JOIN vault USING (slot) WHERE {_SEARCHED} AND n > ?"
         for n, body in sorted(sql.execute(added, (scope, user.last_row))):
             text, _, vector = vault.payload_of(body).partition(b"\0")
             if isinstance(row := ROWS.validate_json(text), Episode):
-                episodes.append(row)
-                vectors.append(vector)
+                (insights if isinstance(row, Insight) else episodes).append((row, vector))
             elif isinstance(row, Assertion):
                 facts.append(row)
             user.last_row = n
-        if episodes:
-            matrix = np.frombuffer(b"".join(vectors), _STORED_FLOAT).reshape(len(episodes), self._dimension)
-            user.index.add(episodes, matrix.astype(np.float32))
+        for index, found in ((user.index, episodes), (user.insights, insights)):
+            if found:
+                matrix = np.frombuffer(b"".join(vector for _, vector in found), STORED_FLOAT)
+                index.add([row for row, _ in found], matrix.reshape(len(found), self._dimension).astype(np.float32))
         speakers = next((row.speakers for row in _by_id(sql, scope, [HEAD_ID]) if isinstance(row, Head)), ())
-        if (set(speakers), tuple(facts)) != (set(user.overview.speakers), user.overview.facts):
-            user.overview = Overview(speakers, tuple(facts))
+        old, new = user.overview, Overview(speakers, tuple(facts), len(user.insights) > 0)
+        if (set(new.speakers), new.facts, new.has_insights) != (set(old.speakers), old.facts, old.has_insights):
+            user.overview = new
         user.version = version
+
+
+def _kept(sql: sqlite3.Connection, scope: str, kind: RowKind, last_row: int, cached: int) -> set[str] | None:
+    """The ids of the cached rows that still stand, or None if all do, which is far quicker to tell."""
+    where, values = "FROM rows WHERE scope = ? AND kind = ? AND n <= ?", (scope, kind, last_row)
+    if sql.execute(f"SELECT count(*) {where}", values).fetchone()[0] == cached:
+        return None
+    return {row_id for (row_id,) in sql.execute(f"SELECT id {where}", values)}
 
 
 def _erase(sql: sqlite3.Connection, scope: str, tombstone: Tombstone) -> None:
     rows = sql.execute("SELECT id, seq, anchors FROM rows WHERE scope = ?", (scope,))
     _drop(sql, scope, [row_id for row_id, seq, anchors in rows if tombstone.covers(seq, anchors.split())])
     wipe_before(sql, scope, tombstone.seq)
+    wipe_stale_insights(sql, scope)
     sql.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (SCRUB_OWED, tombstone.seq))
 
 
@@ -146,7 +185,7 @@ def _version(sql: sqlite3.Connection, scope: str) -> Version:
 
 def _payload(row: Row, vector: Vectors | None) -> bytes:
     """The row's JSON, which has no NUL byte, then a NUL and the vector."""
-    return encode(row) + b"\0" + (b"" if vector is None else vector.astype(_STORED_FLOAT).tobytes())
+    return encode(row) + b"\0" + (b"" if vector is None else vector.astype(STORED_FLOAT).tobytes())
 
 
 def _put(sql: sqlite3.Connection, scope: str, row: Row, vector: Vectors | None) -> None:
@@ -163,10 +202,7 @@ def _drop(sql: sqlite3.Connection, scope: str, ids: Collection[str]) -> None:
 
 
 def _by_id(sql: sqlite3.Connection, scope: str, ids: Collection[str]) -> list[Row]:
-    found = sql.execute(
-        "SELECT n, body FROM json_each(?) CROSS JOIN rows JOIN vault USING (slot) WHERE scope = ? AND rows.id = value",
-        (json.dumps(list(set(ids))), scope),
-    )
+    found = sql.execute(f"SELECT n, body FROM {_WITH_IDS}", (json.dumps(list(set(ids))), scope))
     return [_row(body) for _, body in sorted(found)]
 
 

@@ -8,6 +8,9 @@ a value of the same length, neither of which moves one. A wiped slot is used aga
 import sqlite3
 from collections.abc import Iterable
 
+import numpy as np
+
+STORED_FLOAT = np.dtype("<f2")
 _LENGTH_BYTES = 4
 
 
