@@ -7,16 +7,11 @@ from pydantic import BaseModel, ConfigDict
 from ray import serve
 
 from memstream.api.app import create_app
-from memstream.api.keys import Keyring
-from memstream.api.service import Service
 from memstream.cluster.probes import Probes
-from memstream.cluster.profile import Cluster
-from memstream.errors import InvalidInputError
+from memstream.cluster.service import open_service
 from memstream.logs import log_as_json
-from memstream.models.batching import BatchingEmbedder
-from memstream.models.embedder import Embedder, load_embedder
 from memstream.recall.ranker import load_ranker
-from memstream.recall.roles import BuiltInPlanner, BuiltInSelector, Planner, Selector
+from memstream.recall.roles import BuiltInPlanner, BuiltInSelector
 from memstream.settings import Settings
 
 from . import roles
@@ -37,20 +32,17 @@ class Api:
     async def __init__(self, embedding: Any = None, planning: Any = None, selecting: Any = None) -> None:  # type: ignore[misc]
         settings = Settings()
         log_as_json(settings.log_level)
-        if settings.keys_file is None:  # The app cannot see which addresses Ray's proxies listen on.
-            raise InvalidInputError("a cluster's API needs keys: set MEMSTREAM_KEYS_FILE")
-        embedder: Embedder
-        planner: Planner = BuiltInPlanner()
-        selector: Selector = BuiltInSelector(load_ranker(settings.ranker))
-        if embedding is None:
-            embedder = BatchingEmbedder(load_embedder(settings))
-        else:
-            embedder = RemoteEmbedder(embedding, await embedding.identity.remote())
-            planner, selector = RemotePlanner(planning, planner), RemoteSelector(selecting, selector)
-        cluster = await asyncio.to_thread(Cluster, settings, embedder, planner, selector)
-        self._service = Service(cluster, Keyring(settings.keys_file, required=True))
+        remote: tuple[Any, ...] = ()
+        if embedding is not None:
+            remote = (
+                RemoteEmbedder(embedding, await embedding.identity.remote()),
+                RemotePlanner(planning, BuiltInPlanner()),
+                RemoteSelector(selecting, BuiltInSelector(load_ranker(settings.ranker))),
+            )
+        self._service = await asyncio.to_thread(open_service, settings, *remote)
+        health = self._service.profile.health
         # A proxy sends /metrics to any replica, so Prometheus needs a port of each replica's own.
-        self._probes = Probes(settings.probe_host, settings.probe_port, cluster.health, tries=_REPLICAS_ON_A_NODE)
+        self._probes = Probes(settings.probe_host, settings.probe_port, health, tries=_REPLICAS_ON_A_NODE)
 
     def __serve_build_asgi_app__(self) -> Any:
         return create_app(self._service)

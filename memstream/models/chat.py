@@ -74,7 +74,7 @@ class Chat:
         try:
             reply = parse(self._guarded(json.dumps(body).encode()), shape)
             if reply is None:
-                raise ModelError("invalid", f"the {role}'s model did not reply in its schema")
+                raise ModelError("invalid", f"the {role}'s model did not reply in its schema", is_up=True)
         except ModelError as error:
             metrics.MODEL_CALLS.labels(role, error.failure).inc()
             raise
