@@ -100,7 +100,7 @@ def import_file(files: tuple[str, ...], dry_run: bool, store: Store, as_json: bo
     else:
         _emit_summary(summary, options, dry_run)
     if lost := summary.conflict + summary.failed:
-        remedy = ". If the ids only number this file's rows, pass --column id=" if summary.conflict else ""
+        remedy = ". If the file's ids are not unique for the user, pass --column id=" if summary.conflict else ""
         raise MemstreamError(f"{lost.total():,} of the messages were not stored: {'; '.join(lost)}{remedy}")
 
 

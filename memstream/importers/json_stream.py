@@ -191,7 +191,9 @@ class _Parser:
             )
 
     def _problem(self, error: Exception) -> Problem:
-        said = str(error).partition("\n")[0].partition("error: ")[2].rstrip(".") or "a number is too large"
+        # The lines below the first quote the file. They make the whole a `bytes` if they cut a character in two.
+        found = re.search(r"error: (.*?)\.?(?:\n|\\n|$)", str(error))
+        said = found[1] if found else "a number is too large"
         cause = next((cause for words, cause in _CAUSES.items() if words in said), said)
         column = f", before column {self._column:,}" if self._column > 10_000 else ""
         return Problem(f"line {self._line}{column}", f"not valid JSON ({cause})")

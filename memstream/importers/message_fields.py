@@ -44,8 +44,12 @@ def setting_of(fields: Mapping[str, Any], outer: Setting) -> Setting:
 
 def time_of(fields: Mapping[str, Any], place: str, reading: Reading) -> datetime | None:
     time, day = (value if _is_given(value := fields.get(name)) else None for name in ("time", "date"))
+    if day is None and is_clock(time) and ":" in str(time):
+        raise InvalidInputError(
+            f"the time {quoted(time)} has no date; name its column with --column date=NAME, or leave the times aside "
+            "with --column time="
+        )
     if day is not None and is_clock(time):
-        # A spreadsheet pads a day with its midnight.
         midnight = reading.calendar.read(day, place)
         return reading.calendar.read(f"{midnight:%Y-%m-%d} {time}", place)
     value = day if time is None else time

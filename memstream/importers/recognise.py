@@ -42,14 +42,15 @@ def formats(neighbours: list[File]) -> dict[FormatName, Format]:
     }
 
 
-def chat_files(files: list[File]) -> tuple[list[File], bool]:
-    """The files to read, and whether they are surely chats. An app's export also holds account data and attachments."""
+def chat_files(files: list[File]) -> tuple[list[File], list[File]]:
+    """The chats of an app's export, if there is one, and the other files that hold text."""
     if days := slack.day_files(files):
-        return days, True
+        return days, []
+    texts = [file for file in files if file.path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)]
     for usual in (_CONVERSATIONS, _WHATSAPP_CHAT):
-        if found := [file for file in files if usual.fullmatch(file.path.name)]:
-            return found, True
-    return [file for file in files if file.path.name.lower().removesuffix(".gz").endswith(_SUFFIXES)], False
+        if found := [file for file in texts if usual.fullmatch(file.path.name)]:
+            return found, [file for file in texts if not usual.fullmatch(file.path.name)]
+    return [], texts
 
 
 def recognise(text: Text, options: Options) -> FormatName:

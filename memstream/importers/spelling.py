@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 _BRACKETED = re.compile(r"(?<=\S)\s*[(\[].*[)\]]")
-_INVISIBLE = re.compile("[\x00\ufeff\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile("[\ufeff\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_DEBRIS = re.compile("\x00|\x1b\\[[0-9;]*m")
 _SPACE = re.compile("[\u00a0\u202f]")
 _LINE_END = re.compile("\r\n?")
 
@@ -21,9 +22,15 @@ def key_of(name: str) -> str:
     return _key_of(name[:100])
 
 
+def without_debris(text: str) -> str:
+    """Without the NULs of fixed-width exports and the colour codes of terminals."""
+    return _DEBRIS.sub("", text) if "\0" in text or "\x1b" in text else text
+
+
 def tidy(text: str) -> str:
     """Composed accents, plain spaces and line ends, and no direction marks or padding."""
-    if text.isascii() and "\r" not in text and "\0" not in text:
+    text = without_debris(text)
+    if text.isascii() and "\r" not in text:
         return text.strip()
     return unicodedata.normalize("NFC", _LINE_END.sub("\n", _SPACE.sub(" ", _INVISIBLE.sub("", text)))).strip()
 

@@ -79,27 +79,29 @@ def _sources(names: Sequence[str], options: Options, cleanup: ExitStack) -> tupl
         with _about(f"{name}: " if len(names) > 1 else ""):
             found = files_of(name, cleanup)
         is_alone = isinstance(found, File)
-        files, are_chats = ([found], True) if isinstance(found, File) else chat_files(found)
+        chats, others = ([found], []) if isinstance(found, File) else chat_files(found)
+        # Beside an export's chats lie account data and attachments, which may well look like chats.
+        left_out += [file.path.name for file in others if chats]
         known, before = formats([] if isinstance(found, File) else found), len(sources)
-        for file in files:
+        for file in chats or others:
             label = "" if is_alone and len(names) == 1 else f"{file.path}: "
             try:
                 with _about(label):
                     text = decode(file, options.encoding, mend=options.skip_bad, room=room)
                     room -= text.size
                     kind = options.format or recognise(text, options)
-                    if not are_chats:
+                    if not chats:
                         _require_chat(text, known[kind], options)
             except UnrecognisedError:
-                if are_chats:
+                if chats:
                     raise
-                left_out.append(str(file.path))
+                left_out.append(file.path.name)
             else:
                 sources.append(_Source(text, kind, known[kind], label))
         if isinstance(found, list) and len(sources) == before:
             raise InvalidInputError(_without_chats(name, found))
     more = f" and {len(left_out) - 5:,} more" if len(left_out) > 5 else ""
-    return sources, [f"left out, as no chat logs: {', '.join(left_out[:5])}{more}"] if left_out else []
+    return sources, [f"these files are not read: {', '.join(left_out[:5])}{more}"] if left_out else []
 
 
 def _require_chat(text: Text, kind: Format, options: Options) -> None:

@@ -25,6 +25,10 @@ _AFTERNOON = ("下午", "晚上", "傍晚", "中午", "午後", "오후", "م", 
 HALF_DAY = "|".join([r"[AaPp]\.? ?[Mm]\b\.?", *map(re.escape, _MORNING + _AFTERNOON)])
 _HALF_DAY = re.compile(rf"(?<![A-Za-z])(?:{HALF_DAY})(?![A-Za-z])")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_OFFSET = r"[+-]\d\d(?::?\d\d)?"
+_ISO = re.compile(rf"\d{{4}}-?\d\d-?\d\d[T ]\d\d:?\d\d(?::?\d\d(?:[.,]\d+)?)?(?:Z|{_OFFSET})?")
+_CLOCK_ALONE = re.compile(rf"\D{{0,6}}\d{{1,2}}(?:[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?| ?(?=[AaPp]))\D*(?:{_OFFSET})?")
+_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([-/.年]) ?(\d{1,2})(?:\2|月) ?(\d{4}|\d{1,2})(?![\d:])[.日]?")
 _CLOCK = re.compile(r"(?<![\d+.:-])(\d{1,2})[:.h](\d\d)(?:[:.](\d\d)([.,]\d+)?)?(?!\d)")
 _FILLER_WORDS = re.compile(r"\b(?:at|um|à|às|klo|kl|Uhr)\b\.?|[,،]|\(.*\)|(?<!\S)-(?!\S)")
@@ -123,11 +127,12 @@ class Calendar:
             return None
         text = _plain(value)
         if _NUMBER.fullmatch(text):
-            return _from_number(int(text) if text.isdecimal() else float(text.replace(",", ".")))
-        try:
+            number = int(text) if text.isdecimal() else float(text.replace(",", "."))
+            if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
+                return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+            return _from_number(number)
+        if _ISO.fullmatch(text):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
         if named := _ZONE_NAME.search(text):
             moment = self._read(text[: named.start()], place, is_sequence)
             return moment and (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(named[1])))
@@ -136,6 +141,8 @@ class Calendar:
             clock = _clock(f"{text[: found.start()]} {text[found.end() :].removeprefix('T')}")
             day = self._day(found, place, is_sequence)
             moment = datetime.combine(day, clock) if day else None
+        elif not _MONTH_NAME.search(text):
+            return None
         else:
             moment = _parsed(text, _FILLERS[0])
             # dateutil fills in a missing year, month or day without a word.
@@ -194,7 +201,7 @@ class _Unknown(tzinfo):
 
 def is_clock(value: object) -> bool:
     """Whether this is a time of day with no date."""
-    return isinstance(value, str) and bool(re.fullmatch(r"\D{0,6}\d{1,2}[:.h]\d\d(?:[:.][\d.,]+)?(?:\D.*)?", value))
+    return isinstance(value, str) and bool(_CLOCK_ALONE.fullmatch(value.strip()))
 
 
 def _parsed(text: str, filler: datetime) -> datetime:
@@ -241,8 +248,6 @@ def _dated(parts: tuple[str, ...], order: DateOrder) -> date | None:
 
 
 def _from_number(number: float) -> datetime | None:
-    if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     if re.fullmatch(r"(19|20)\d{6}(\d{6})?", digits := str(number)):
         return datetime.strptime(digits.ljust(14, "0"), "%Y%m%d%H%M%S")  # noqa: DTZ007
     # Seconds, or their thousandths, millionths or billionths: each covers 1973 to 2286 and no other's range.

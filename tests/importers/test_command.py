@@ -62,7 +62,7 @@ def test_an_edit_in_a_later_export_is_no_failure(run):
 
 def test_another_file_with_the_same_ids_is_a_failure_with_a_remedy(run):
     for text in ("I keep bees.", "I keep hens."):
-        result = run("-", "--user", "ada", stdin=f"id,text\n1,{text}")
+        result = run("-", "--user", "ada", stdin=f"id,text\nm1,{text}")
     assert result.exit_code == 1
     assert result.stderr.endswith("pass --column id=\n")
 

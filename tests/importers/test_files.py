@@ -26,9 +26,7 @@ def test_what_is_no_chat_in_a_folder_is_named_and_left_out(read, saved, tmp_path
     saved(LOG, "log.jsonl"), saved({"theme": "dark"}, "settings.json"), saved("Read me.", "notes.txt")
     found = read(tmp_path)
     assert found("text") == ["I keep bees."]
-    assert found.summary.notes == [
-        f"left out, as no chat logs: {tmp_path.name}/notes.txt, {tmp_path.name}/settings.json"
-    ]
+    assert found.summary.notes == ["these files are not read: notes.txt, settings.json"]
 
 
 @pytest.mark.parametrize(

@@ -138,6 +138,7 @@ def test_keys_can_be_named(read, refusal):
         (json.dumps([A, B], indent=1)[:-30], "line 8: not valid JSON (it ends too early)"),
         ("[" + json.dumps(A) + ",]", "line 1: not valid JSON (expecting a value; JSON has no comma before a closing"),
         (str([A]), "line 1: not valid JSON (a character that has no place there, such as a single or a curly quote)"),
+        *(('[{"a": "' + "é" * 40 + '"' + " " * n + "é", "line 1: not valid JSON (a character that") for n in (0, 1)),
         ("My chats\n" + lines(A), "the JSON starts on line 2; remove the text above it"),
     ],
 )

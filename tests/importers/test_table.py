@@ -64,6 +64,17 @@ def test_a_date_and_a_time_in_two_columns_are_one(read):
     ]
 
 
+def test_a_whole_time_beside_a_date_wins_and_a_lone_clock_is_bad(read):
+    assert read("date,time,text\n2020-01-01,14.02.24 21:05,a")("said_at") == ["2024-02-14T21:05:00+00:00"]
+    assert read("time,text\n21:05,a").summary.problems[0].startswith('line 2: the time "21:05" has no date')
+
+
+def test_row_numbers_are_no_ids_unless_the_flag_says_so(read):
+    earlier, later = "ID,date,text\n1,2024-02-14,a", "ID,date,text\n1,2024-02-15,b\n2,2024-02-14,a"
+    assert read(later)("id")[:1] == read(earlier)("id")
+    assert read(earlier, columns={"id": "ID"})("id") == ["1"]
+
+
 def test_a_header_that_says_utc_wins_over_the_zone(read):
     assert read("Time (UTC),text\n2024-02-14 21:05,a", timezone="Asia/Tokyo")("said_at") == [
         "2024-02-14T21:05:00+00:00"

@@ -18,6 +18,7 @@ def test_android(read, samples):
         ("2024-02-14T09:01:00+01:00", "Ada Simões", "My sister is a vet."),
     ]
     assert found.summary.skipped == {"joins, calls and other events": 3, "only media": 1}
+    assert found.summary.notes[0].startswith("line 6 is written like another export")
 
 
 def test_ios_with_the_month_first(read, samples):
@@ -74,6 +75,11 @@ def test_placeholders_are_skipped(read, body):
 @pytest.mark.parametrize("body", ["<3", "<b>", "The image omitted my dog", "Rui left", "14/02/2024 was fun"])
 def test_words_that_look_like_placeholders_are_kept(read, body):
     assert read(f"[14/02/2024, 21:05:00] Ada: {body}\n")("text") == [body]
+
+
+def test_colour_codes_and_nuls_hide_no_message(read):
+    text = "\x1b[32m14/02/2024, 21:05 - Ada: one\x1b[0m\n14/02/2024, 21:06 - Ada: two <This message was edited>\0"
+    assert read(text)("text") == ["one", "two"]
 
 
 def test_a_phone_number_loses_its_direction_marks(read):

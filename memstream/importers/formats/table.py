@@ -78,7 +78,10 @@ def read(text: Text, reading: Reading) -> Iterator[Item]:
     options, head = reading.options, text.head()
     if not (header := find_header(head, options)):
         raise InvalidInputError(explain_no_header(head, options))
-    header = _with_roles(header, head, options)
+    below = [f"{line}\n" for line in head.split("\n")[header.line :]]
+    sample = [row.cells for row in islice(_rows(below, header.separator, 1), _SAMPLED_ROWS)]
+    sample = [cells for cells in sample if len(cells) == len(header.names) and any(cells)]
+    header = _without_row_numbers(_with_roles(header, sample, options), sample, options)
     yield Note(_described(header))
     setting, loose = Setting(options.session_id, options.agent_id), Sequenced(reading.scratch)
     # "Time (UTC)" says what the values leave out.
@@ -127,17 +130,25 @@ def _is_complete(header: Header, options: Options) -> bool:
     return all(field in header.layout for field, name in (("text", "text"), *chosen_by(options)) if name)
 
 
-def _with_roles(header: Header, head: str, options: Options) -> Header:
+def _with_roles(header: Header, sample: list[list[str]], options: Options) -> Header:
     """A column of roles is known by its values too. Without it, an assistant's words would pass for the user's."""
     if "role" in header.layout or "reply" in header.layout or "role" in options.columns:
         return header
-    lines = [f"{line}\n" for line in head.split("\n")[header.line :]]
-    rows = [row.cells for row in islice(_rows(lines, header.separator, 1), _SAMPLED_ROWS)]
     for at in sorted(set(range(len(header.names))) - set(header.layout.values())):
-        values = [key for cells in rows if len(cells) == len(header.names) and (key := key_of(cells[at]))]
+        values = [key for cells in sample if (key := key_of(cells[at]))]
         roles = [ROLES[value] for value in values if value in ROLES]
         if "user" in roles and len(roles) > len(values) / 2:
             return replace(header, layout=header.layout | {"role": at})
+    return header
+
+
+def _without_row_numbers(header: Header, sample: list[list[str]], options: Options) -> Header:
+    """An `id` that counts from the first row starts again in the next file, so it tells no message from another."""
+    at = header.layout.get("id")
+    if at is None or "id" in options.columns or key_of(header.names[at]) != "id":
+        return header
+    if sample and re.fullmatch(r"\s*[01](?:[.,]0)?\s*", sample[0][at]):
+        return replace(header, layout={field: place for field, place in header.layout.items() if field != "id"})
     return header
 
 

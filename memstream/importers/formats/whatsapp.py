@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from memstream.errors import InvalidInputError
 from memstream.importers import limits
 from memstream.importers.decoding import Text
-from memstream.importers.reading import NO_TEXT, Item, Problem, Reading, Record, Skip
-from memstream.importers.spelling import tidy
+from memstream.importers.reading import NO_TEXT, Item, Note, Problem, Reading, Record, Skip
+from memstream.importers.spelling import tidy, without_debris
 from memstream.importers.times import HALF_DAY
 from memstream.rows import digest
 
@@ -57,7 +57,7 @@ class _Entry:
 
 def first_line(head: str) -> int | None:
     """The number of the first line that starts a message, if it is near the top."""
-    lines = head.split("\n")[:_LINES_ABOVE]
+    lines = without_debris(head).split("\n")[:_LINES_ABOVE]
     return next((at for at, line in enumerate(lines, 1) if any(_start(style, line) for style in _STYLES)), None)
 
 
@@ -65,7 +65,7 @@ def read(text: Text, reading: Reading) -> Iterator[Item]:
     options, copies = reading.options, reading.scratch.map()
     session_id = options.session_id or _title(text.file.path)
     for entry in _entries(text):
-        if isinstance(entry, Skip):
+        if not isinstance(entry, _Entry):
             yield entry
             continue
         place = f"line {entry.line}"
@@ -91,10 +91,11 @@ def _start(style: re.Pattern[str], line: str) -> tuple[str, str] | None:
     return found[1], line.split(closing, found.string.count(closing, 0, found.start(2)))[-1].lstrip(" \u00a0")
 
 
-def _entries(text: Text) -> Iterator[_Entry | Skip]:
+def _entries(text: Text) -> Iterator[_Entry | Skip | Note]:
     styles: tuple[re.Pattern[str], ...] = _STYLES
     entry: _Entry | None = None
-    for number, line in enumerate(text.lines(), 1):
+    has_other_style = False
+    for number, line in enumerate(map(without_debris, text.lines()), 1):
         for style in styles:
             if start := _start(style, line):
                 if entry:
@@ -104,6 +105,11 @@ def _entries(text: Text) -> Iterator[_Entry | Skip]:
                 break
         else:
             if entry:
+                if not has_other_style and (has_other_style := any(_start(style, line) for style in _STYLES)):
+                    yield Note(
+                        f"line {number} is written like another export, so such lines count as text pasted into the "
+                        "message above them. If exports were joined, import them as separate files"
+                    )
                 entry.lines.append(line)
                 entry.size += len(line)
                 if entry.size > limits.MAX_ENTRY_CHARS or len(entry.lines) > limits.MAX_ENTRY_VALUES:
