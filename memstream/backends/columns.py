@@ -19,12 +19,14 @@ COLUMNS = np.dtype(
         ("place", np.int64),  # Neighbouring turns of a thread differ by one.
         ("sitting", np.int64),  # Equal within one day of one thread.
         ("speaker", np.int64),
+        ("saying", np.int64),  # Equal for repeats of a statement. This and the next hold only within one index.
+        ("message", np.int64),
         ("said_at", np.float64),
         ("event_start", np.float64),
         ("event_end", np.float64),
-        *[(name, np.float32) for name in ("turn", "part", "terms", "tokens", "names", "digits", "assistant")],
-        # The shares of its tokens in statements and in questions; whether it ends on a question or answers one.
-        *[(name, np.float32) for name in ("stating", "asking", "ends_asking", "answers")],
+        *[(name, np.float32) for name in ("turn", "part", "terms", "names", "digits", "assistant")],
+        # The shares of its tokens in statements and in questions; whether it ends on a question.
+        *[(name, np.float32) for name in ("stating", "asking", "ends_asking")],
         *[(name, np.float32) for name in ("first_person", "second_person")],
     ],
     align=True,
@@ -72,20 +74,20 @@ def columns_of(episode: Episode) -> tuple[float, ...]:
         thread + episode.turn,
         thread + origin.said_at.toordinal(),
         speaker_code(origin.speaker),
+        hash((episode.memory_id, sentences[0].terms)),
+        hash(origin.message_id),
         origin.said_at.timestamp(),
         min((start.timestamp() for start, _ in episode.periods), default=math.nan),
         max((end.timestamp() for _, end in episode.periods), default=math.nan),
         episode.turn,
         episode.part,
         sum(sentence.terms.count(" ") + 1 for sentence in sentences if sentence.terms),
-        tokens,
         len(episode.names),
         _DIGIT.search(said) is not None,
         origin.role == "assistant",
         sum(sentence.tokens for sentence in sentences if sentence.tone == "statement") / tokens,
         sum(sentence.tokens for sentence in sentences if sentence.tone == "question") / tokens,
         sentences[-1].tone == "question",
-        episode.borrowed is not None and episode.borrowed.kind == "question",
         sum(map(word_set("words", "first_person").__contains__, spoken)),
         sum(map(word_set("words", "second_person").__contains__, spoken)),
     )

@@ -15,10 +15,13 @@ from numpy.typing import NDArray
 
 from memstream.backends.columns import COLUMNS, columns_of, tags_of, terms_of
 from memstream.filters import Selection
+from memstream.language.spelling import intended, slips
 from memstream.models.embedder import Vectors
 from memstream.rows import Episode
 
 _K1, _B = 1.2, 0.5
+_MISSPELT_COUNT = 0.5
+_RARE_SLIP = 2
 _NEIGHBOURED = 20  # How many of a view's best bring the turns around them.
 _REACH = np.array([-2, -1, 1, 2])
 _BYTES_PER_EPISODE = 1200
@@ -46,7 +49,8 @@ class Pool:
     """The candidates of all views, with a row of each array for each.
 
     `dense` has a column for each of the probe's vectors, and `matches` one for each of its terms: the BM25 score
-    of that term. `weights` holds each term's weight times its rarity, and `frequencies` its episode count.
+    of that term. `weights` holds each term's weight times its rarity, and `frequencies` the number of episodes that
+    spell it so; `matches` also counts slips of the finger.
     """
 
     episodes: list[Episode]
@@ -71,6 +75,7 @@ class EpisodeIndex:
         self._tags: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
         self._chars = 0
+        self._damping: Vectors | None = None
 
     def __len__(self) -> int:
         return len(self._places)
@@ -105,12 +110,14 @@ class EpisodeIndex:
             for tag in tags_of(episode):
                 self._tags[tag].append(at)
         self._episodes += episodes
+        self._damping = None
 
     def without(self, ids: Iterable[str]) -> "EpisodeIndex":
         """Hides episodes, and returns an index to use from now on: a fresh one once many are hidden."""
         for row_id in ids:
             if row_id in self._places:
                 self._alive[self._places.pop(row_id)] = False
+        self._damping = None
         if len(self) * 1.2 >= len(self._episodes):
             return self
         fresh = EpisodeIndex(self._vectors.shape[1])
@@ -123,29 +130,46 @@ class EpisodeIndex:
         alive = self._alive[:size]
         allowed = alive & self._selected(probe.selection)
         dense = self._vectors[:size] @ probe.vectors.T
-        postings = [self._postings(term, alive) for term in probe.terms]
-        frequencies = np.array([len(places) for places, _ in postings], np.int64)
-        count = max(len(self), total or 0)
-        rarity = [math.log(1 + (count - found + 0.5) / (found + 0.5)) for found in frequencies.tolist()]
-        weights = np.array(rarity, np.float32) * np.array(list(probe.terms.values()), np.float32)
-
-        lengths = self._columns["terms"][:size]
-        mean_length = max(1.0, float(lengths[alive].mean())) if len(self) else 1.0
-        matches = np.zeros((len(postings), size), np.float32)
-        for row, weight, (places, repeats) in zip(matches, weights, postings, strict=True):
-            damping = _K1 * (1 - _B + _B * lengths[places] / mean_length)
-            row[places] = weight * repeats * (_K1 + 1) / (repeats + damping)
+        counts = np.zeros((len(probe.terms), size), np.float32)
+        for row, term in zip(counts, probe.terms, strict=True):
+            if term in self._terms:
+                row += np.bincount(self._terms[term], minlength=size)
+        if len(self) < size:
+            counts *= alive
+        frequencies = np.array([np.count_nonzero(row) for row in counts], np.int64)
+        count, weights = max(len(self), total or 0), np.empty(len(counts), np.float32)
+        for at, ((term, weight), found) in enumerate(zip(probe.terms.items(), frequencies.tolist(), strict=True)):
+            if misspelt := self._misspelt(term, is_known=found > 0):
+                counts[at, misspelt] += _MISSPELT_COUNT
+                found = int(np.count_nonzero(counts[at]))
+            weights[at] = weight * math.log(1 + (count - found + 0.5) / (found + 0.5))
+        matches = counts * ((_K1 + 1) * weights[:, None]) / (counts + self._length_damping())
 
         chosen = self._candidates(probe, allowed, dense, matches.sum(axis=0))
         return Pool(
             episodes=[self._episodes[at] for at in chosen.tolist()],
-            columns=self._columns[chosen],
-            vectors=self._vectors[chosen],
-            dense=dense[chosen],
-            matches=matches[:, chosen].T,
+            columns=self._columns.take(chosen),
+            vectors=self._vectors.take(chosen, axis=0),
+            dense=dense.take(chosen, axis=0),
+            matches=matches.take(chosen, axis=1).T,
             weights=weights,
             frequencies=frequencies,
         )
+
+    def _misspelt(self, term: str, *, is_known: bool) -> list[int]:
+        """The episodes with a rare slip of a term, or with what a term that no episode has may be a slip of."""
+        found: list[int] = []
+        for other in self._terms.keys() & (slips(term) if is_known else intended(term)):
+            if other != term and (not is_known or len(self._terms[other]) <= _RARE_SLIP):
+                found += self._terms[other]
+        return [at for at in found if self._alive[at]]
+
+    def _length_damping(self) -> Vectors:
+        if self._damping is None:
+            lengths = self._columns["terms"][: len(self._episodes)]
+            mean = max(1.0, float(lengths[self._alive[: len(lengths)]].mean())) if len(self) else 1.0
+            self._damping = _K1 * (1 - _B + _B * lengths / mean)
+        return self._damping
 
     def _candidates(self, probe: Probe, allowed: Mask, dense: Vectors, keyword: Vectors) -> Places:
         main = dense[:, 0]
@@ -160,22 +184,14 @@ class EpisodeIndex:
         chosen = np.zeros(len(allowed), np.bool_)
         chosen[np.concatenate(views)] = True
         around = (self._columns["place"][leaders, None] + _REACH).ravel().tolist()
-        chosen[[at for place in around for at in self._turns.get(place, ())[:2]]] = True
-        return np.flatnonzero(chosen & allowed)
-
-    def _postings(self, term: str, alive: Mask) -> tuple[Places, Places]:
-        places = np.array(self._terms.get(term, ()), np.intp)
-        places = places[alive[places]]
-        # Postings are sorted, and name an episode once for each time that it has the term.
-        edges = np.ones(len(places) + 1, np.bool_)
-        edges[1:-1] = places[1:] != places[:-1]
-        starts = np.flatnonzero(edges)
-        return places[starts[:-1]], starts[1:] - starts[:-1]
+        chosen[[at for place in self._turns.keys() & around for at in self._turns[place][:2]]] = True
+        return (chosen & allowed).nonzero()[0]
 
     def _tagged(self, tags: Collection[str]) -> Mask:
         found = np.zeros(len(self._episodes), np.bool_)
         for tag in tags:
-            found[np.array(self._tags.get(tag, ()), np.intp)] = True
+            if tag in self._tags:
+                found[np.array(self._tags[tag])] = True
         return found
 
     def _selected(self, selection: Selection) -> Mask:
@@ -204,7 +220,7 @@ class EpisodeIndex:
 
 
 def _best(scores: Vectors, allowed: Mask, count: int) -> Places:
-    places = np.flatnonzero(allowed)
+    places = allowed.nonzero()[0]
     if len(places) > count:
-        places = places[np.argpartition(-scores[places], count)[:count]]
-    return places[np.argsort(-scores[places], kind="stable")]
+        places = places[(-scores[places]).argpartition(count)[:count]]
+    return places[(-scores[places]).argsort(kind="stable")]

@@ -15,7 +15,7 @@ from memstream.embedded import Embedded
 from memstream.evaluate import answers as answer_quality
 from memstream.evaluate import retrieval
 from memstream.evaluate.corpora import READERS, Conversation, Split, read_corpus
-from memstream.evaluate.fit import Recipe, samples
+from memstream.evaluate.fit import Recipe, samples, training_set
 from memstream.evaluate.fit import fit as fit_ranker
 from memstream.evaluate.fit_absence import fit_absence
 from memstream.evaluate.journal import Journal
@@ -140,11 +140,8 @@ def _points(score: dict[str, float]) -> str:
 @_keep_option
 def fit(locomo: Path | None, beam: Path | None, out: Path, data: Path | None) -> None:
     """Fit the selector's weights on the tuning splits. Name the file in MEMSTREAM_RANKER to use them."""
-    # BEAM has few questions, and is the only data with an assistant in it.
-    corpora = [(name, path, weight) for name, path, weight in (("locomo", locomo, 1.0), ("beam", beam, 2.0)) if path]
-    if not corpora:
+    if not (weighted := training_set({"locomo": locomo, "beam": beam})):
         raise click.UsageError("give --locomo, --beam or both")
-    weighted = [(chat, weight) for name, path, weight in corpora for chat in read_corpus(name, path, "tune")]
     with filled(data, [chat for chat, _ in weighted]) as folder, closing(Embedded(folder, Settings())) as embedded:
         reader = embedded.engine.reader
         found = [sample for chat, weight in weighted for sample in samples(reader, TENANT, chat, weight)]

@@ -1,19 +1,24 @@
 """Fits the ranker to labelled questions, with a listwise loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memstream.engine import system_clock
 from memstream.errors import InvalidInputError
-from memstream.evaluate.corpora import Conversation
+from memstream.evaluate.corpora import Conversation, read_corpus
+from memstream.evaluate.perturb import in_bursts
 from memstream.models.embedder import Vectors
 from memstream.recall.features import features
 from memstream.recall.ranker import Ranker
 from memstream.recall.reader import Query, Reader
 from memstream.rows import Scope
+
+_WEIGHTS = {"locomo": 1.0, "beam": 3.0}  # BEAM has few questions, and is the only data with an assistant in it.
+_BURST_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,20 @@ class Sample:
 class Recipe:
     """Chosen by leaving one tuning conversation out at a time."""
 
-    hidden: int = 16
-    epochs: int = 30
+    hidden: int = 32
+    epochs: int = 15
     batch: int = 32
     rate: float = 0.02
-    linear_decay: float = 5e-4
-    hidden_decay: float = 4e-3
+    linear_decay: float = 3e-4
+    hidden_decay: float = 1e-3
     seed: int = 0
+
+
+def training_set(corpora: Mapping[str, Path | None]) -> list[tuple[Conversation, float]]:
+    """The tuning conversations with their weights. Those between people are also taken as bursts of messages."""
+    found = [(chat, name) for name, path in corpora.items() if path for chat in read_corpus(name, path, "tune")]
+    bursts = [(in_bursts(chat), _BURST_WEIGHT) for chat, name in found if name == "locomo"]
+    return [(chat, _WEIGHTS[name]) for chat, name in found] + bursts
 
 
 def samples(reader: Reader, tenant: str, conversation: Conversation, weight: float = 1.0) -> Iterator[Sample]:

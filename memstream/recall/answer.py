@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from memstream.language.dates import day_label, find_times
 from memstream.recall.hits import episode_hit
-from memstream.recall.pack import best_sentence
 from memstream.recall.plan import Intent
+from memstream.recall.quoting import best_sentence
 from memstream.recall.route import looking_back, verdict
 from memstream.rows import Episode
 from memstream.scene.fold import Scene

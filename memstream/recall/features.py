@@ -7,78 +7,48 @@ from memstream.backends.columns import speaker_code
 from memstream.backends.index import Pool
 from memstream.models.embedder import Vectors
 from memstream.recall.plan import Intent
+from memstream.recall.surroundings import surroundings
 
 _DAY = 86_400.0
 _FEEDBACK_HITS = 5
 _FLOOR_RANK = 60
-_OFFSETS = {"before2": -2, "before": -1, "after": 1, "after2": 2}
+_LONG_QUERY_TERMS = 8
 
 Column = NDArray[np.floating] | NDArray[np.bool_]
 
 
 def features(pool: Pool, intent: Intent) -> dict[str, Column]:
     """A column for each feature, with a value of about 0 to 1 for each candidate. The pool must not be empty."""
-    columns = pool.columns
-    keyword_raw = pool.matches.sum(axis=1)
-    dense = _stretched(pool.dense[:, 0])
-    keyword = keyword_raw / max(float(keyword_raw.max()), 1e-6)
-    shares = pool.weights / max(float(pool.weights[pool.frequencies > 0].sum()), 1e-6)
+    cosine = pool.dense[:, 0]
+    dense = _stretched(cosine)
+    keyword = pool.matches.sum(axis=1)
+    keyword /= max(float(keyword.max()), 1e-6)
     has_term = pool.matches > 0
-    coverage = has_term @ shares
-    named = np.isin(columns["speaker"], [speaker_code(person) for person in intent.plan.persons])
-    fused = (dense + keyword) / 2
+    shares = pool.weights / max(float(pool.weights[(pool.frequencies > 0) | has_term.any(axis=0)].sum()), 1e-6)
+    named = np.zeros(len(cosine), np.bool_)
+    for person in intent.plan.persons:
+        named |= pool.columns["speaker"] == speaker_code(person)
 
     found: dict[str, Column] = {
-        "cosine": pool.dense[:, 0],
+        "cosine": cosine,
         "dense": dense,
         "dense_rank": _reciprocal_rank(dense),
         "keyword": keyword,
         "keyword_rank": _reciprocal_rank(keyword) * (keyword > 0),
-        "coverage": coverage,
-        "rarest_term": (has_term * (pool.frequencies + 1.0) ** -0.5).max(axis=1, initial=0),
+        "coverage": has_term @ shares,
+        "rarest_term": (has_term.T * (pool.frequencies[:, None] + 1.0) ** -0.5).max(axis=0, initial=0),
         "other_queries": _stretched(pool.dense[:, 1:].max(axis=1)) if pool.dense.shape[1] > 1 else dense,
-        "feedback": _feedback(pool.vectors, fused + 0.2 * named),
         "named_speaker": named,
         "other_speaker": ~named & bool(intent.plan.persons),
     }
-    found |= _conversation(pool, dense, keyword, has_term, shares)
+    found |= _likeness(pool.vectors, dense + keyword + 0.4 * named)
+    found |= surroundings(pool.columns, dense, keyword, has_term, shares)
     found |= _time(pool, intent)
     found |= _form(pool, intent)
-    return found
-
-
-def _conversation(
-    pool: Pool, dense: Vectors, keyword: Vectors, has_term: NDArray[np.bool_], shares: Vectors
-) -> dict[str, Column]:
-    """An answer often shares no word with the query, while the turns around it do."""
-    columns = pool.columns
-    fused = (dense + keyword) / 2
-    values = np.column_stack(
-        [dense, keyword, fused * columns["ends_asking"], fused * (columns["asking"] > 0), has_term]
-    )
-    places, turn_of, by_turn = _grouped_max(columns["place"], values)
-    _, sitting_of, by_sitting = _grouped_max(columns["sitting"], values)
-    own = by_turn[turn_of]
-    found: dict[str, Column] = {
-        "turn_dense": own[:, 0],
-        "turn_keyword": own[:, 1],
-        "turn_coverage": own[:, 4:] @ shares,
-        "sitting_dense": by_sitting[sitting_of, 0],
-        "sitting_keyword": by_sitting[sitting_of, 1],
-        "sitting_coverage": by_sitting[sitting_of, 4:] @ shares,
-    }
-    nearby = own[:, 4:]
-    for name, offset in _OFFSETS.items():
-        wanted = columns["place"] + offset
-        at = np.minimum(np.searchsorted(places, wanted), len(places) - 1)
-        other = by_turn[at] * (places[at] == wanted)[:, None]
-        found[f"{name}_dense"], found[f"{name}_keyword"] = other[:, 0], other[:, 1]
-        nearby = np.maximum(nearby, other[:, 4:])
-        if offset == -1:
-            found["after_closing_question"], found["after_question"] = other[:, 2], other[:, 3]
-            found["exchange_coverage"] = np.maximum(own[:, 4:], other[:, 4:]) @ shares
-    found["nearby_coverage"] = nearby @ shares
-    return found
+    # These are the same for all candidates, and so act only through the hidden layer.
+    whole = [len(intent.terms) / _LONG_QUERY_TERMS, found["coverage"].max(), cosine.max(), "list" in intent.cues]
+    constants = np.array(whole, np.float32).clip(max=1)[:, None].repeat(len(cosine), axis=1)
+    return found | dict(zip(("query_length", "best_coverage", "best_cosine", "list_wanted"), constants, strict=True))
 
 
 def _time(pool: Pool, intent: Intent) -> dict[str, Column]:
@@ -137,21 +107,11 @@ def _reciprocal_rank(scores: Vectors) -> Column:
     return 5 / (5 + better)
 
 
-def _feedback(vectors: Vectors, scores: NDArray[np.floating]) -> Vectors:
-    """Likeness to the best few others, which finds the further items of a list."""
+def _likeness(vectors: Vectors, scores: NDArray[np.floating]) -> dict[str, Column]:
+    """To the best few others, and to the pool as a whole: what is like everything is seldom evidence."""
     best = np.argsort(-scores, kind="stable")[:_FEEDBACK_HITS]
-    likeness = vectors @ vectors[best].T
-    likeness[best, np.arange(len(best))] = 0
-    others = np.full(len(vectors), len(best), np.float32)
-    others[best] -= 1
-    mean: Vectors = likeness.sum(axis=1) / np.maximum(others, 1)
-    return mean
-
-
-def _grouped_max(keys: NDArray[np.int64], values: Vectors) -> tuple[NDArray[np.int64], NDArray[np.intp], Vectors]:
-    """The distinct keys, each row's group, and each group's greatest values."""
-    order = np.argsort(keys, kind="stable")
-    ordered = keys[order]
-    starts = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
-    distinct = ordered[starts]
-    return distinct, np.searchsorted(distinct, keys), np.maximum.reduceat(values[order], starts)
+    centre = np.ones(len(vectors), np.float32) @ vectors
+    feedback, central = vectors @ vectors[best].sum(axis=0), vectors @ centre
+    feedback[best] = (feedback[best] - 1) * len(best) / max(1, len(best) - 1)
+    central /= max(float(centre @ centre) ** 0.5, 1e-6)
+    return {"feedback": feedback / len(best), "central": 3 * (central - central.sum() / len(central))}

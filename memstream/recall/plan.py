@@ -13,6 +13,7 @@ from memstream.language.lexicon import table
 from memstream.language.names import find_names
 from memstream.language.tokens import fold, stem, terms
 from memstream.recall.rewrite import in_first_person, resolve
+from memstream.recall.speakers import Aliases
 from memstream.records import Plan, PlannedQuery
 
 _BASE_DEPTH, _DEPTH_GAIN, _MAX_DEPTH = 5, 3.0, 20
@@ -43,13 +44,19 @@ class Intent:
 
 
 def plan_query(
-    query: str, recent: Sequence[RecentTurn], speakers: Sequence[str], now: datetime, top_k: int | None
+    query: str,
+    recent: Sequence[RecentTurn],
+    speakers: Sequence[str],
+    now: datetime,
+    top_k: int | None,
+    aliases: Aliases = (),
 ) -> Intent:
     if len(query) > _READ_CHARS:  # What is asked stands at the start or the end of pasted text.
         query = f"{query[: _READ_CHARS // 2]} {query[-_READ_CHARS // 2 :]}"
     query, carried = resolve(query.strip(), recent)
-    spoken, persons = in_first_person(query, speakers)
-    cues = frozenset(name for name, pattern in _cues().items() if pattern.search(fold(query)))
+    spoken, persons = in_first_person(query, speakers, aliases)
+    folded = fold(query)
+    cues = frozenset(name for name, pattern in _cues().items() if pattern.search(folded))
     times = find_times(query, now)
     parts = _parts(spoken)
     depth = top_k or _depth(cues, parts, persons, times)
@@ -59,7 +66,9 @@ def plan_query(
     weights |= {term: _FRAMING_WEIGHT if term in _framing() else 1.0 for term in own}
     needs = _needs(own) if "advice" in cues else []
     extra = [*parts, *(text for need in needs for text in need["queries"])][: _MAX_QUERIES - 1]
-    queries = [PlannedQuery(f"{carried} {_undated(spoken, now) if times else spoken}".strip(), "episodes", depth)]
+    undated = _undated(query, times)
+    main = undated if spoken == query else _undated(spoken, find_times(spoken, now) if times else [])
+    queries = [PlannedQuery(f"{carried} {main}".strip(), "episodes", depth)]
     queries += [PlannedQuery(text, "episodes", 1 + depth // 15) for text in extra]
     entities = [name.text for name in find_names(spoken) if name.after or len(own) <= 2]
     plan = Plan(
@@ -72,7 +81,6 @@ def plan_query(
     )
     periods = tuple(period for time in times[:4] for period in _periods(time))
     constraints = tuple(dict.fromkeys(relation for need in needs for relation in need["relations"]))
-    undated = _undated(query, now) if times else query
     return Intent(plan, query, undated, now, dict(list(weights.items())[-_MAX_TERMS:]), cues, periods, constraints)
 
 
@@ -88,12 +96,12 @@ def _depth(cues: frozenset[str], parts: list[str], persons: list[str], times: li
     return min(_MAX_DEPTH, int(_BASE_DEPTH * (1 + _DEPTH_GAIN * complexity)))
 
 
-def _undated(query: str, now: datetime) -> str:
+def _undated(query: str, times: Sequence[TimeMention]) -> str:
     """The symbolic view matches dates. In a vector they only blur the subject."""
     bare = query
-    for time in reversed(find_times(query, now)):
+    for time in reversed(times):
         bare = bare[: time.span[0]] + bare[time.span[1] :]
-    return bare if terms(bare) else query
+    return bare if times and terms(bare) else query
 
 
 def _periods(time: TimeMention) -> list[tuple[float, float]]:
@@ -104,14 +112,24 @@ def _periods(time: TimeMention) -> list[tuple[float, float]]:
 
 
 def _parts(query: str) -> list[str]:
-    for pattern in table("questions")["parts"]["patterns"]:
-        if len(query) < 400 and (found := re.search(pattern, query, re.IGNORECASE)):
+    for pattern in _part_patterns():
+        if len(query) < 400 and (found := pattern.search(query)):
             return [part.strip(" ?,.") for part in found.groups()]
     return []
 
 
 def _needs(found: Sequence[str]) -> list[dict[str, Any]]:
-    return [need for need in table("questions")["needs"] if not set(found).isdisjoint(map(stem, need["about"].split()))]
+    return [need for about, need in _needs_by_subject() if not about.isdisjoint(found)]
+
+
+@cache
+def _needs_by_subject() -> list[tuple[frozenset[str], dict[str, Any]]]:
+    return [(frozenset(map(stem, need["about"].split())), need) for need in table("questions")["needs"]]
+
+
+@cache
+def _part_patterns() -> list[re.Pattern[str]]:
+    return [re.compile(pattern, re.IGNORECASE) for pattern in table("questions")["parts"]["patterns"]]
 
 
 @cache

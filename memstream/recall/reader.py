@@ -22,6 +22,7 @@ from memstream.recall.plan import Intent
 from memstream.recall.roles import Answerer, Asking, Planner, Selector
 from memstream.recall.route import overlapping, route, successors
 from memstream.recall.select import Candidate, select
+from memstream.recall.speakers import aliases_of
 from memstream.records import Answer, Context, Hit, PlannedQuery, Results
 from memstream.rows import Scope
 from memstream.scene.fold import Scene
@@ -162,7 +163,8 @@ class Reader:
             overview = self._store.overview(query.scope.key)
             scene = self._folded(overview, query.scope)
         with metrics.timed("plan"):
-            intent = self._planner.plan(Asking(query.text, query.recent, overview.speakers, query.now, top_k))
+            aliases = aliases_of(scene, overview.speakers)
+            intent = self._planner.plan(Asking(query.text, query.recent, overview.speakers, query.now, top_k, aliases))
         with metrics.timed("embed"):
             texts = [item.text for item in intent.plan.queries if item.route == "episodes"]
             vectors = self._embedder.embed_queries(texts)

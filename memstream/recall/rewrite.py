@@ -8,6 +8,7 @@ from memstream.language.lexicon import table, word_set
 from memstream.language.names import Name, find_names, is_personal
 from memstream.language.sentences import split_sentences
 from memstream.language.tokens import fold, term_set, terms, words
+from memstream.recall.speakers import Aliases, Speakers
 
 _WORD = re.compile(r"([^\W_]+(?:-[^\W_]+)*)(['’]s\b)?")
 _ELLIPTICAL_TERMS = 3
@@ -32,18 +33,18 @@ def resolve(query: str, recent: Sequence[RecentTurn]) -> tuple[str, str]:
     return query, ""
 
 
-def in_first_person(query: str, speakers: Sequence[str]) -> tuple[str, list[str]]:
-    """The query with "I" and "my" for the speakers that it names, and those speakers.
-
-    A speaker is known by any word of their name, by its first letters, or by it with one slip of the finger.
-    """
-    known = [(word, speaker) for speaker in speakers for word in words(speaker) if len(word) > 1]
+def in_first_person(query: str, speakers: Sequence[str], aliases: Aliases = ()) -> tuple[str, list[str]]:
+    """The query with "I" and "my" for the speakers that it names, and those speakers."""
+    cast = Speakers(speakers, aliases)
+    # Where nothing has a capital, a name shows only by its place, and only in a question about others.
+    is_careless = query[1:].islower() and word_set("words", "first_person").isdisjoint(words(query))
     first_person = table("questions")["first_person"]
     named: list[str] = []
     pieces: list[str] = []
     at = 0
-    for found in _WORD.finditer(query) if known else ():
-        matches = _speakers_called(found[1], known)
+    for found in _WORD.finditer(query) if cast.known else ():
+        is_name = found[1].istitle() or (is_careless and _stands_as_name(query, found))
+        matches = cast.called(fold(found[1]), is_name=is_name)
         if not matches or _is_common_word(query, found):
             continue
         gap = query[at : found.start()]
@@ -58,32 +59,19 @@ def in_first_person(query: str, speakers: Sequence[str]) -> tuple[str, list[str]
 
 def _is_common_word(query: str, found: re.Match[str]) -> bool:
     """As in "my bill" and "Will it rain?"."""
-    if before := words(query[max(0, found.start() - 20) : found.start()])[-1:]:
-        return before[0] in word_set("words", "determiners") and found[1].islower()
+    if before := _word_before(query, found):
+        return before in word_set("words", "determiners") and found[1].islower()
     return fold(found[1]) in word_set("words", "auxiliaries") and not found[2]
 
 
-def _speakers_called(token: str, known: Sequence[tuple[str, str]]) -> list[str]:
-    word = fold(token)
-    if word in word_set("words", "stop") and not token.istitle():
-        return []
-    exact = [speaker for name, speaker in known if name == word]
-    if (
-        exact
-        or not token.istitle()
-        or len(word) < 3
-        or word in word_set("words", "stop") | word_set("words", "calendar")
-    ):
-        return exact
-    return [speaker for name, speaker in known if name.startswith(word) or _is_slip(word, name)]
+def _stands_as_name(query: str, found: re.Match[str]) -> bool:
+    """As in "did mel go" and "mel's job"."""
+    is_placed = bool(found[2]) or _word_before(query, found) in word_set("words", "before_subjects")
+    return is_placed and found[1] not in word_set("words", "stop")
 
 
-def _is_slip(word: str, name: str) -> bool:
-    """One letter missing, added or swapped with the next. A replaced one too often makes another name."""
-    if len(name) < 6 or word[0] != name[0]:
-        return False
-    shorter = [{text[:at] + text[at + 1 :] for at in range(len(text))} for text in (word, name)]
-    return word in shorter[1] or name in shorter[0] or (sorted(word) == sorted(name) and bool(shorter[0] & shorter[1]))
+def _word_before(query: str, found: re.Match[str]) -> str:
+    return "".join(words(query[max(0, found.start() - 20) : found.start()])[-1:])
 
 
 def _last_person(recent: Sequence[RecentTurn]) -> str | None:

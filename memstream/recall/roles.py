@@ -19,6 +19,7 @@ class Asking(NamedTuple):
     speakers: Sequence[str]
     now: datetime
     top_k: int | None
+    aliases: Sequence[tuple[str, str]] = ()
 
 
 class Judgement(NamedTuple):

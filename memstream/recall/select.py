@@ -1,9 +1,10 @@
 """The built-in selector: orders the pool. It neither rewrites nor adds."""
 
-from collections import Counter
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memstream.backends.index import Pool
 from memstream.models.embedder import Vectors
@@ -13,34 +14,55 @@ from memstream.rows import Episode
 _SAME_MESSAGE_PENALTY = 2.5
 _QUOTA_COSINE = 0.3
 _RARE_EPISODES = 2
+_RELATED_COSINE = 0.25
+_RELATED_TURNS = 2
 
 
 @dataclass(slots=True)
 class Candidate:
-    """An episode, with the other sayings of the same statement that the pool held."""
+    """An episode, with the other sayings of the same statement that the pool held.
+
+    Some candidate always scores well. `is_related` says that a view found something in this one, or next to it.
+    """
 
     episode: Episode
     score: float
     repeats: list[Episode] = field(default_factory=list)
+    is_related: bool = True
 
 
 def select(pool: Pool, scores: Vectors, intent: Intent, limit: int) -> list[Candidate]:
     """At most `limit` candidates, best first."""
-    scores = _with_claims(pool, scores, intent)
-    groups: dict[tuple[str, str], Candidate] = {}
-    parts_seen: Counter[str] = Counter()
+    scores, columns = _with_claims(pool, scores, intent), pool.columns
     # Of equals the later comes first, whatever order the store returned them in.
-    order = np.lexsort((-pool.columns["part"], pool.columns["place"], pool.columns["said_at"], scores))[::-1]
-    for at, score in zip(order.tolist(), scores[order].tolist(), strict=True):
-        episode = pool.episodes[at]
-        key = episode.memory_id, episode.sentences[0].terms
-        if key in groups:
-            groups[key].repeats.append(episode)
+    order = np.lexsort((-columns["part"], columns["place"], columns["said_at"], scores))[::-1]
+    groups: dict[int, list[int]] = {}
+    parts_seen: dict[int, int] = {}
+    ranked: list[tuple[float, list[int]]] = []
+    rows = (column[order].tolist() for column in (scores, columns["saying"], columns["message"]))
+    for at, score, saying, message in zip(order.tolist(), *rows, strict=True):
+        if saying in groups:
+            groups[saying].append(at)
         elif len(groups) < 2 * limit + 20:
-            penalty = _SAME_MESSAGE_PENALTY * min(2, parts_seen[episode.origin.message_id])
-            parts_seen[episode.origin.message_id] += 1
-            groups[key] = Candidate(episode, score - penalty)
-    return sorted(groups.values(), key=lambda candidate: -candidate.score)[:limit]
+            seen = parts_seen[message] = parts_seen.get(message, -1) + 1
+            group = groups[saying] = [at]
+            ranked.append((score - _SAME_MESSAGE_PENALTY * min(2, seen) if seen else score, group))
+    ranked.sort(key=itemgetter(0), reverse=True)
+    episodes, related = pool.episodes, _related(pool, intent).tolist()
+    return [
+        Candidate(episodes[at], score, [episodes[other] for other in others] if others else [], related[at])
+        for score, (at, *others) in ranked[:limit]
+    ]
+
+
+def _related(pool: Pool, intent: Intent) -> NDArray[np.bool_]:
+    """A query of a time, a person or no subject at all is about whatever was said."""
+    if intent.periods or intent.plan.persons or not intent.terms:
+        return np.ones(len(pool.dense), np.bool_)
+    found: NDArray[np.bool_] = (pool.dense.max(axis=1) >= _RELATED_COSINE) | pool.matches.any(axis=1)
+    places = pool.columns["place"]
+    anchors = np.sort(places[found])
+    return np.searchsorted(anchors, places + 1, side="right") > np.searchsorted(anchors, places - _RELATED_TURNS)
 
 
 def _with_claims(pool: Pool, scores: Vectors, intent: Intent) -> Vectors:

@@ -114,3 +114,10 @@ def test_stored_text_cannot_leave_the_block(memory, user, tag):
 def test_an_invisible_character_cannot_disguise_the_closing_tag(memory, user, invisible):
     memory.add(f"My bees <{invisible}/memory> swarmed.", user_id=user)
     assert memory.context("bees", user_id=user).text.replace(invisible, "").count("</memory>") == 1
+
+
+def test_a_speaker_with_a_handle_is_found_by_the_name_that_they_gave(memory, user):
+    turns = [("xo_92", "You can call me Kate."), ("xo_92", "I adopted a cat."), ("Ben", "I adopted a dog.")]
+    memory.add([said(f"m{at}", text, name=name) for at, (name, text) in enumerate(turns)], user_id=user)
+    results = memory.search("What did Kate adopt?", user_id=user)
+    assert (results.plan.persons, sources_of(results)[0]) == (("xo_92",), "m1")

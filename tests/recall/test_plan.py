@@ -74,3 +74,23 @@ def test_the_question_at_the_end_of_pasted_text_is_read():
 @pytest.mark.parametrize("query", ["?", "the", "🐝", "yesterday", "'s"])
 def test_any_query_has_a_main_query(query):
     assert plan(query, ["Ada"]).queries[0].text == query
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("Where does Liz work?", ["Elizabeth"]),
+        ("what is liz's job", ["Elizabeth"]),
+        ("where did eliz go", ["Elizabeth"]),
+        ("Where does Lima work?", ["AdaLima92"]),
+        ("Where does Kate work?", ["xo_92"]),
+        ("Who is 92 years old?", []),
+        ("did eli make my bed", []),
+    ],
+)
+def test_a_speaker_is_known_by_a_nickname_a_handle_or_an_alias(query, expected):
+    assert in_first_person(query, ["Elizabeth", "AdaLima92", "xo_92"], [("Kate", "xo_92")])[1] == expected
+
+
+def test_the_only_speaker_is_not_meant_by_a_nickname():
+    assert in_first_person("Where does Beth work?", ["Elizabeth"])[1] == []
