@@ -60,7 +60,7 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     pages: dict[str, Endpoint] = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/openapi.json": schema}
-    pages |= {path: _fixed(reply) for path, reply in inspector_pages().items()}
+    pages |= {path: _fixed(reply) for path, reply in inspector_pages().items()} | {"/ui/graph": service.graph}
     for path, page in pages.items():
         app.add_route(path, page, ["GET"])
     # Bodies are read by the service, not by FastAPI, which would parse them before any limit or key is checked.

@@ -19,7 +19,7 @@ from memstream.api.access import tenant_of
 from memstream.api.admission import Allowances, Room
 from memstream.api.keys import Keyring
 from memstream.api.lanes import Lane
-from memstream.calls import Call
+from memstream.calls import Call, Permission
 from memstream.errors import InvalidInputError, LimitExceededError, UnavailableError
 from memstream.profile import Profile, current, is_written, with_cause
 from memstream.records import Receipt
@@ -63,9 +63,7 @@ class Service:
         self._bulk_room = Room(settings.max_bulk_in_flight, "max_bulk_in_flight")
 
     async def serve(self, call: Call[Any, Any], http: Request) -> Response:
-        tenant = http.scope["tenant"] = tenant_of(http.headers, self.keyring, call.needs)
-        http.scope["tenant_label"] = self._label(tenant)
-        self._allowances.take_request(tenant)
+        tenant = self._admit(http, call.needs)
         is_query = call.needs == "read"
         with ExitStack() as rooms:
             rooms.enter_context((self._query_room if is_query else self._change_room).enter(tenant))
@@ -88,6 +86,13 @@ class Service:
             method = getattr(self.profile.engine, call.name)
             return Response(await lane.run(tenant, lambda: wire.encode(method(tenant, request))), media_type=_JSON)
 
+    async def graph(self, http: Request) -> Response:
+        """The inspector's view of the tenant's knowledge. It is no part of the public interface."""
+        tenant = self._admit(http, "read")
+        with self._query_room.enter(tenant):
+            view = await self._queries.run(tenant, lambda: self.profile.engine.knowledge_graph(tenant))
+        return Response(wire.encode(view), media_type=_JSON)
+
     async def keep_house(self) -> None:
         """Runs until it is cancelled."""
         while True:
@@ -102,6 +107,12 @@ class Service:
 
     def _label(self, tenant: str) -> str:
         return tenant if self._settings.tenant_metrics else "all"
+
+    def _admit(self, http: Request, needs: Permission | None) -> str:
+        tenant = http.scope["tenant"] = tenant_of(http.headers, self.keyring, needs)
+        http.scope["tenant_label"] = self._label(tenant)
+        self._allowances.take_request(tenant)
+        return tenant
 
     async def _read(self, http: Request, on_large: Callable[[], object]) -> bytes:
         """Stops at the limit, whether or not the length was declared."""

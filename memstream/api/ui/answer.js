@@ -5,7 +5,7 @@ import { count, day, milliseconds } from "./format.js";
 import { badge, sourceLinks } from "./parts.js";
 
 const FIRST_HITS = 3;
-const STAGE_COLOURS = 6;
+const STAGE_COLOURS = 8;
 
 /** `query` is what was asked, as the arguments of `context`. */
 export function answerView(memory, answer, query) {

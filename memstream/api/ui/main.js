@@ -4,6 +4,7 @@ import { Api, pause } from "./api.js";
 import { chatView } from "./chat.js";
 import { askForKey } from "./dialogs.js";
 import { fill } from "./dom.js";
+import { graphView } from "./graph.js";
 import { memoriesView } from "./memories.js";
 import { Memory } from "./memory.js";
 import { sceneView } from "./scene.js";
@@ -26,7 +27,7 @@ function open() {
   // The fragment never reaches a server's or a proxy's log.
   userField.value = new URLSearchParams(location.hash.slice(1)).get("user") || DEFAULT_USER;
   const memory = new Memory(new Api(userField.value, key, opening.signal));
-  const tabs = tabsView({ Scene: sceneView(memory), Memories: memoriesView(memory) });
+  const tabs = tabsView({ Scene: sceneView(memory), Memories: memoriesView(memory), Knowledge: graphView(memory) });
   memory.on("source", () => tabs.choose("Memories"));
   fill(main, chatView(memory), tabs.element);
   if (matchMedia("(pointer: fine)").matches) main.querySelector("textarea").focus();
