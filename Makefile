@@ -21,7 +21,7 @@ test-cluster: $(READY) $(KAFKA)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict memstream streams serve
+	$(BIN)/mypy --strict memstream streams serve consolidator deploy examples
 	$(BIN)/lint-imports
 
 schemas: $(READY)

@@ -9,7 +9,6 @@ import click
 
 from .backing import local_backing
 from .pipeline import Pipeline
-from .process import HOST
 
 
 @click.command()
@@ -27,10 +26,8 @@ def main(port: int, writers: int, ray: bool) -> None:
         Pipeline(Path(folder), backing.env) as pipeline,
     ):
         key = pipeline.key("default")
-        workers = [pipeline.start_worker("writer") for _ in range(writers)]
-        for process in [*workers, pipeline.start_api(ray=ray, port=port)]:
-            process.wait()
-        for name, value in {"MEMSTREAM_URL": f"http://{HOST}:{port}", "MEMSTREAM_API_KEY": key, **pipeline.env}.items():
+        url = pipeline.start(writers=writers, ray=ray, port=port)
+        for name, value in {"MEMSTREAM_URL": url, "MEMSTREAM_API_KEY": key, **pipeline.env}.items():
             click.echo(f"export {name}={value}")
         click.echo(f"# Ready. The logs are in {folder}. Ctrl-C stops it all.")
         stop.wait()

@@ -15,10 +15,12 @@ import httpx
 
 from memstream import Client, Memory
 from memstream.bench import chat
+from memstream.evaluate import retrieval
+from memstream.evaluate.corpora import Conversation, read_corpus
 
 from .backing import Backing, local_backing
 from .pipeline import Pipeline
-from .process import HOST, Process
+from .process import Process
 
 Chats = Mapping[str, list[dict[str, str]]]
 
@@ -29,11 +31,17 @@ _SAMPLES = 60
 @click.command()
 @click.option("--users", default=50, show_default=True)
 @click.option("--turns", default=60, show_default=True, help="Each user's.")
-def main(users: int, turns: int) -> None:
+@click.option(
+    "--locomo", type=click.Path(exists=True, path_type=Path), help="Compare recall on its first test conversation."
+)
+def main(users: int, turns: int, locomo: Path | None) -> None:
     """Print throughput, CPU for each turn, time to searchable and search latency, as JSON."""
     chats = {f"user-{n}": chat.turns(turns, seed=n) for n in range(users)}
     with tempfile.TemporaryDirectory(prefix="memstream-") as scratch:
         folder = Path(scratch)
+        if locomo:
+            click.echo(json.dumps(_recall(folder, read_corpus("locomo", locomo, "test")[:1]), indent=2))
+            return
         report = {"turns": users * turns, "embedded": _embedded(folder / "embedded", chats)}
         for writers in (1, 2):
             with local_backing(folder / f"backing-{writers}") as backing:
@@ -51,15 +59,9 @@ def _embedded(folder: Path, chats: Chats) -> dict[str, float]:
 
 def _cluster(folder: Path, backing: Backing, chats: Chats, writers: int) -> dict[str, Any]:
     with Pipeline(folder, backing.env) as pipeline:
-        key, api = pipeline.key("default"), pipeline.start_api()
-        parts = {
-            "api": [api],
-            "writers": [pipeline.start_worker("writer") for _ in range(writers)],
-            "consolidator": [pipeline.start_worker("consolidator")],
-        } | {name: [process] for name, process in backing.processes.items()}
-        for process in (api, *pipeline.workers):
-            process.wait()
-        url = f"http://{HOST}:{api.port}"
+        key, url = pipeline.key("default"), pipeline.start(writers=writers)
+        parts = {"api": pipeline.apis, "writers": pipeline.workers[:-1], "consolidator": pipeline.workers[-1:]}
+        parts |= {name: [process] for name, process in backing.processes.items()}
         with Client(url, api_key=key) as memory:
             _warm(memory)
             before = {name: _cpu_seconds(processes) for name, processes in parts.items()}
@@ -71,6 +73,21 @@ def _cluster(folder: Path, backing: Backing, chats: Chats, writers: int) -> dict
                 "searchable_ms": _searchable(memory, list(chats)),
                 "context_ms": _stages(url, key, list(chats)),
             }
+
+
+def _recall(folder: Path, conversations: Sequence[Conversation]) -> dict[str, Any]:
+    def measured(memory: Memory | Client) -> Any:
+        retrieval.remember(memory, conversations, lambda count: None)
+        return retrieval.report(memory, conversations, lambda count: None)["memstream"]["all"]
+
+    with (
+        Memory(folder / "embedded") as embedded,
+        local_backing(folder) as backing,
+        Pipeline(folder, backing.env) as pipeline,
+    ):
+        key = pipeline.key("default")
+        with Client(pipeline.start(), api_key=key) as client:
+            return {"embedded": measured(embedded), "cluster": measured(client)}
 
 
 def _warm(memory: Memory | Client) -> None:

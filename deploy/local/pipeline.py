@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from . import services
-from .process import Process
+from .process import HOST, Process
 
 
 class Pipeline:
@@ -43,6 +43,15 @@ class Pipeline:
 
     def key(self, tenant: str) -> str:
         return str(json.loads(self.run("keys", "create", "--tenant", tenant, "--json"))["key"])
+
+    def start(self, *, writers: int = 1, ray: bool = False, port: int = 0) -> str:
+        """Starts the writers, then a consolidator and the API. Returns the API's URL once all are ready."""
+        for command in [*["writer"] * writers, "consolidator"]:
+            self.start_worker(command)
+        api = self.start_api(ray=ray, port=port)
+        for process in (*self.workers, api):
+            process.wait()
+        return f"http://{HOST}:{api.port}"
 
     def start_worker(self, command: str, **env: str) -> Process:
         """`command` is `writer` or `consolidator`."""

@@ -57,6 +57,8 @@ class Running:
     def __init__(self, pipeline, stack):
         self.pipeline = pipeline
         self.writer = pipeline.start_worker("writer")
+        if settings_of(pipeline.env).consolidation:
+            self.consolidator = pipeline.start_worker("consolidator")
         self.api = pipeline.start_api(ray=ON_RAY)
         self.url = f"http://127.0.0.1:{self.api.port}"
         self.keys_file = Path(pipeline.env["MEMSTREAM_KEYS_FILE"])
