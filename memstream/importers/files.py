@@ -140,7 +140,10 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]
         raise InvalidInputError("it is not packed by the usual method, Deflate; unpack it and import the folder")
     if member.file_size > limits.MAX_BYTES:
         raise limits.too_large()
-    return archive.open(member)
+    try:
+        return archive.open(member)
+    except (OSError, ValueError, NotImplementedError):  # Such as a seek to before the start.
+        raise InvalidInputError(_DAMAGED) from None
 
 
 def _is_hidden(parts: tuple[str, ...]) -> bool:

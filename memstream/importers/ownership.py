@@ -63,7 +63,7 @@ class Ownership:
         if len(self.speakers) > 1 and options.user_id and not (self._has_user_spoken or options.only):
             yield (
                 f'no speaker is known to be {options.user_id}, so "I" in a question means none of them. '
-                "--me NAME says who it is, for messages that are not stored yet"
+                "--me NAME says who it is; messages that are stored without it have to be forgotten first"
             )
 
     def _refuse_mixing(self, record: Record) -> None:

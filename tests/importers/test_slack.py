@@ -45,6 +45,10 @@ def test_two_people_of_one_name_stay_two(read, zipped, members):
     assert read(zipped(members | {"users.json": json.dumps(users)}))("name")[1:3] == ["Ada (ada)", "Ada (ada2)"]
 
 
+def test_a_broken_list_of_names_stops_the_import(refusal, zipped, members):
+    assert "its names are in channels.json: line 1: not valid JSON" in refusal(zipped(members | {"channels.json": "["}))
+
+
 def test_a_broken_day_is_named(refusal, zipped, members):
     assert refusal(zipped(members | {"plans/2024-02-16.json": '[{"ts": '})) == (
         "export.zip/plans/2024-02-16.json: line 1: not valid JSON (it ends too early)"

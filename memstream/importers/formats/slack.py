@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from memstream.errors import InvalidInputError
@@ -41,10 +40,16 @@ def day_files(files: list[File]) -> list[File]:
 class Workspace:
     def __init__(self, files: list[File]) -> None:
         self._files = files
+        self._has_names = False
+        self._members: dict[str, _Member] = {}
+        self._channels: dict[str, str] = {}
 
     def read(self, text: Text, reading: Reading) -> Iterator[Item]:
         options = reading.options
         channel = tidy(text.file.path.parent.name) or options.session_id
+        if not self._has_names:
+            self._members, self._channels = self._read_members(), self._read_channels()
+            self._has_names = True
         if not self._members:
             yield Note("without users.json, some people go by their Slack ids; import the whole export for their names")
         for entry in read_entries(text):
@@ -98,8 +103,7 @@ class Workspace:
             return label or target.removeprefix("mailto:")
         return f"{label} ({target})"
 
-    @cached_property
-    def _members(self) -> dict[str, _Member]:
+    def _read_members(self) -> dict[str, _Member]:
         members = {user: _member(user, fields) for user, fields in self._listed(_USERS)}
         bearers = Counter(member.name for member in members.values())
         # Memory knows speakers by name, so two of one name would be one person.
@@ -110,8 +114,7 @@ class Workspace:
             for user, member in members.items()
         }
 
-    @cached_property
-    def _channels(self) -> dict[str, str]:
+    def _read_channels(self) -> dict[str, str]:
         return {channel: str(fields.get("name")) for channel, fields in self._listed(_CHANNELS)}
 
     def _listed(self, names: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any]]]:
