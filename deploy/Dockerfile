@@ -4,14 +4,14 @@ ARG FLAVOR=cpu
 
 # KubeRay's probes call wget.
 FROM python:3.11.14-slim-bookworm AS cpu
-ENV EXTRAS=cluster
+ENV EXTRA=cluster CONSTRAINTS=constraints.txt
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends wget \
     && rm -rf /var/lib/apt/lists/*
 
-# vLLM compiles kernels as it starts, so the compilers stay in the image.
+# vLLM compiles kernels as it starts, so the compilers stay in the image. It brings its own pins.
 FROM nvidia/cuda:13.0.2-devel-ubuntu24.04 AS gpu
-ENV EXTRAS=cluster,vllm VLLM_NO_USAGE_STATS=1
+ENV EXTRA=vllm VLLM_NO_USAGE_STATS=1
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates python3-dev python3-venv wget \
     && rm -rf /var/lib/apt/lists/*
@@ -21,7 +21,7 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     python3 -m venv /opt/memstream \
-    && /opt/memstream/bin/pip install -c constraints.txt ".[${EXTRAS}]"
+    && /opt/memstream/bin/pip install ${CONSTRAINTS:+-c "$CONSTRAINTS"} ".[$EXTRA]"
 # Empty means the default embedder.
 ARG MEMSTREAM_EMBEDDER=
 ARG MEMSTREAM_EMBEDDER_FILE=

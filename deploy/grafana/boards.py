@@ -77,7 +77,7 @@ _LATENCY = [
     Panel(
         "Stages of a query, p95",
         "s",
-        "scene and search read the store. plan, select and answer include any model's time.",
+        "scene, search and abstract read the stores. plan, select and answer include any model's time.",
         {"{{stage}}": _quantile(0.95, "stage_seconds", "stage", 'stage!~"write|consolidate"')},
     ),
 ]

@@ -39,7 +39,7 @@ def check_cluster(settings: Settings, embedder: str | None) -> Iterator[Finding]
 
 
 def _kafka(settings: Settings) -> Iterator[Finding]:
-    """A call only says that it timed out. Why the connection failed is in librdkafka's log."""
+    """A call may only say that it timed out. Why the connection failed is in librdkafka's log."""
     logger, log = logging.getLogger("librdkafka"), BufferingHandler(sys.maxsize)
     logger.addHandler(log)
     try:
@@ -50,8 +50,10 @@ def _kafka(settings: Settings) -> Iterator[Finding]:
             if settings.consolidation:
                 yield from check_group(broker, "consolidator", names.consolidators, names.episodes)
     except UnavailableError as error:
-        causes = [record.getMessage().rpartition("]: ")[2] for record in log.buffer if record.levelno >= logging.ERROR]
-        raise UnavailableError("; ".join([str(error), *causes[-1:]])) from error
+        errors = [record.getMessage() for record in log.buffer if record.levelno >= logging.ERROR]
+        if errors and (cause := errors[-1].rpartition("]: ")[2].partition(" (after ")[0]) not in str(error):
+            raise UnavailableError(f"{error}; {cause}") from error
+        raise
     finally:
         logger.removeHandler(log)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import ConfigResource  # type: ignore[attr-defined]
 
 from memstream.backends.kafka.broker import Broker, kafka_errors
@@ -54,10 +55,18 @@ def check_group(broker: Broker, command: str, group: str, topic_name: str) -> It
     topic = broker.describe(topic_name)
     partitions = range(topic.partitions if topic else 0)
     committed, bounds = broker.committed(group, topic_name, partitions), broker.bounds(topic_name, partitions)
+    yield from judge_group(command, _members(broker, group), committed, bounds)
+
+
+def _members(broker: Broker, group: str) -> int:
+    described = broker.admin.describe_consumer_groups([group], request_timeout=broker.settings.kafka_timeout)
     with kafka_errors():
-        described = broker.admin.describe_consumer_groups([group], request_timeout=broker.settings.kafka_timeout)
-        members = len(described[group].result().members)
-    yield from judge_group(command, members, committed, bounds)
+        try:
+            return len(described[group].result().members)
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+    return 0
 
 
 def judge_group(

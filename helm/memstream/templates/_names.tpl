@@ -50,7 +50,9 @@ labels:
 {{- define "memstream.workers" -}}
 {{- if eq .Values.profile "cluster" -}}
 writer: turns
+{{- if ne (toString .Values.settings.consolidation) "false" }}
 consolidator: episodes
+{{- end -}}
 {{- end -}}
 {{- end -}}
 

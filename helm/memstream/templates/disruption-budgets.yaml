@@ -1,6 +1,6 @@
 {{- if and .Values.podDisruptionBudget.enabled (eq .Values.profile "cluster") }}
 {{- $onRay := include "memstream.onRay" . }}
-{{- $components := list "writer" "consolidator" }}
+{{- $components := include "memstream.workers" . | fromYaml | keys | sortAlpha }}
 {{- if or (not $onRay) (gt (int .Values.ray.cpu.minReplicas) 1) }}{{ $components = append $components "api" }}{{ end }}
 {{- range $component := $components }}
 ---

@@ -1,7 +1,11 @@
 {{- $monitoring := .Values.monitoring }}
 {{- if $monitoring.enabled }}
 {{- $job := include "memstream.job" . }}
-{{- $rules := include "memstream.file" (list . "rules.yml") | replace `job="memstream"` (printf "job=%q" $job) | fromYaml }}
+{{- $text := include "memstream.file" (list . "rules.yml") }}
+{{- if not (include "memstream.workers" . | fromYaml).consolidator }}
+{{- $text = regexReplaceAll `\s+or absent\(.*component="consolidator"\}\)` $text "" }}
+{{- end }}
+{{- $rules := $text | replace `job="memstream"` (printf "job=%q" $job) | fromYaml }}
 {{- $seconds := dict
   "memstream:recall_objective:seconds" $monitoring.recallObjective
   "memstream:searchable_objective:seconds" $monitoring.searchableObjective
