@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from memstream.api.openapi import openapi
 from memstream.backends.milvus.layout import describe
+from memstream.backends.nebula import ngql
 from memstream.events import EVENTS, Notice
 from memstream.portable import ExportRecord
 from memstream.settings import Settings
@@ -25,7 +26,22 @@ def schema_files() -> dict[str, str]:
         "milvus.json": describe(Settings.model_fields["embedder_dimension"].default),
         "export.schema.json": _DIALECT | {"title": "A record of an export"} | TypeAdapter(ExportRecord).json_schema(),
     }
-    return {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
+    files = {name: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for name, document in documents.items()}
+    return files | {"nebula.ngql": _ngql()}
+
+
+def _ngql() -> str:
+    space, partitions, replicas = (
+        Settings.model_fields[name].default for name in ("cluster_name", "nebula_partitions", "nebula_replicas")
+    )
+    lines = [
+        "# `memstream cluster init` runs these. By hand, wait two heartbeats (20 s) after the first and the last.",
+        *(
+            f"{item};"
+            for item in (ngql.create_space(space, partitions, replicas), ngql.use(space), *ngql.create_schema())
+        ),
+    ]
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":
