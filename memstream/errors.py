@@ -41,6 +41,6 @@ class AccessDeniedError(MemstreamError):
     """The server wants another API key: this one is missing, revoked, or lacks the scope."""
 
 
-def cause_of(error: Exception) -> str:
+def cause_of(error: BaseException) -> str:
     """What may be logged of an error. Another library's message may quote a user's text."""
     return str(error) if isinstance(error, MemstreamError | OSError) else type(error).__name__

@@ -1,6 +1,7 @@
 """What the knowledge graph stores. These classes and hashes, and the order of `WORDINGS`, are the stored format."""
 
 import hmac
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -119,6 +120,10 @@ class Support:
     @property
     def id(self) -> str:
         return digest(self.link.key, self.supporter, self.source, self.seq)
+
+
+def ends_of(links: Iterable[Link]) -> set[str]:
+    return {end for link in links for end in (link.source, link.target)}
 
 
 def _opens_with_vowel(label: str) -> bool:

@@ -22,6 +22,7 @@ class _WatchedLog:
 
     def __init__(self, stores: Stores, watch: Watch) -> None:
         self._log = stores.log
+        self._backlog = stores.backlog
         self._watch = watch
 
     def append(self, events: Sequence[Event]) -> list[int]:
@@ -32,6 +33,10 @@ class _WatchedLog:
         self._require_up()
         return self._log.barrier(scope)
 
+    def consolidated(self, scope: Scope | None) -> Callable[[], bool]:
+        self._require_up()
+        return self._backlog.barrier(scope)
+
     def _require_up(self) -> None:
         if mismatch := self._watch.mismatch:
             raise StoreMismatchError(mismatch)
@@ -40,17 +45,19 @@ class _WatchedLog:
 
 
 class Cluster:
-    """Reads go on while Kafka is down, and adding and forgetting while Milvus is."""
+    """Reads go on while Kafka is down, and adding and forgetting while Milvus is. Without NebulaGraph, all go on."""
 
     def __init__(self, settings: Settings, embedder: Embedder, planner: Planner, selector: Selector) -> None:
         self._stores = Stores(settings, embedder.identity)
         try:
-            reader = build_reader(self._stores.memory, embedder, settings, planner, selector)
-            self._watch = Watch(self._stores)
+            reader = build_reader(self._stores.memory, embedder, settings, planner, selector, self._stores.knowledge)
+            self._watch = Watch(self._stores, watches_graph=True)
         except BaseException:
             self._stores.close()
             raise
-        self.engine = Engine(_WatchedLog(self._stores, self._watch), self._stores.memory, reader, settings)
+        log = _WatchedLog(self._stores, self._watch)
+        consolidated = log.consolidated if settings.consolidation else None
+        self.engine = Engine(log, self._stores.memory, reader, settings, consolidated)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._log_usage, name="memstream-usage", daemon=True)
         self._thread.start()

@@ -1,17 +1,24 @@
-"""Opens Kafka and Milvus, sets them up, and refuses a pair that does not belong together."""
+"""Opens Kafka, Milvus and NebulaGraph, sets them up, and refuses parts that do not belong together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from pydantic import BaseModel
 
+from memstream.backends.kafka.backlog import Backlog
 from memstream.backends.kafka.broker import Broker
 from memstream.backends.kafka.log import KafkaLog
 from memstream.backends.kafka.topics import create_topics
 from memstream.backends.milvus import layout
 from memstream.backends.milvus.memory import FIELDS, MilvusMemory, episodes_collection
+from memstream.backends.milvus.node_index import MilvusNodeIndex, nodes_collection
 from memstream.backends.milvus.server import Server
+from memstream.backends.milvus.support import MilvusSupport
+from memstream.backends.nebula.graph import NebulaGraph
+from memstream.consolidate.evidence import Evidence
+from memstream.consolidate.upkeep import Knowledge
 from memstream.errors import StoreMismatchError
+from memstream.events import Notice
 from memstream.models.embedder import Embedder
 from memstream.rows import FORMAT, Episode
 from memstream.settings import Settings
@@ -32,19 +39,28 @@ class Stamp(BaseModel):
 
 
 class Stores:
-    """`embedder` is the identity of the embedder. Creating this waits for neither service."""
+    """`embedder` is the identity of the embedder. Creating this waits for no service.
+
+    `graph` and `knowledge` are None without `nebula_hosts`.
+    """
 
     def __init__(self, settings: Settings, embedder: str) -> None:
         self.settings = settings
         self.broker = Broker(settings)
         self.log = KafkaLog(self.broker)
-        self.memory = MilvusMemory(Server(settings), settings, embedder, self.log.announce)
+        self.backlog = Backlog(self.broker, self.log)
+        self.memory = MilvusMemory(Server(settings), settings, embedder, self._announce)
         self._server = self.memory.server
+        self.support = MilvusSupport(self._server, settings)
+        self.node_index = MilvusNodeIndex(self._server, settings, embedder)
+        self._evidence = Evidence(self.support, settings)
+        self.graph = NebulaGraph(settings) if settings.nebula_hosts else None
+        self.knowledge = Knowledge(self._evidence, self.graph, self.node_index) if self.graph else None
         self._embedder = embedder
 
     @property
     def collections(self) -> list[str]:
-        return [self.memory.ledger, self.memory.episodes]
+        return [self.memory.ledger, self.memory.episodes, self.node_index.collection, self.support.collection]
 
     def initialise(self) -> Stamp:
         """Creates what is missing, and may be run again. With a higher generation, it moves to a new turn log."""
@@ -58,6 +74,9 @@ class Stores:
             else:
                 self.verify_log(stored)
         self._server.create(self.memory.episodes, described["episodes"])
+        self._server.create(self.node_index.collection, described["nodes"])
+        self._server.create(self.support.collection, described["support"])
+        self.support.make_secret()
         topic = create_topics(self.broker)
         stamp = Stamp(
             embedder=self._embedder,
@@ -67,6 +86,8 @@ class Stores:
             partitions=topic.partitions,
         )
         self._write(stamp)
+        if self.graph:
+            self.graph.create()
         return stamp
 
     def verify_store(self) -> Stamp:
@@ -95,7 +116,7 @@ class Stores:
             )
 
     def reembed(self, embedder: Embedder, advance: Callable[[int], object]) -> int:
-        """Copies the episodes to this embedder's collection, then drops the old one. Stop the writers first.
+        """Copies the episodes to this embedder's collection, then drops the old one. Stop the workers first.
 
         It is safe to interrupt: the stamp moves only when the copy is whole.
         """
@@ -114,19 +135,41 @@ class Stores:
             self._server.upsert(new, [layout.episode_entity(scope, *pair) for pair in zip(rows, vectors, strict=True)])
             count += len(rows)
             advance(len(rows))
+        old_nodes = nodes_collection(self.settings, stamp.embedder)
+        self._reembed_nodes(old_nodes, embedder)
         self._write(stamp.model_copy(update={"embedder": self._embedder, "embedder_name": self.settings.embedder}))
         self._server.drop(old)
+        self._server.drop(old_nodes)
         return count
 
     def close(self) -> None:
         self.broker.close()
         self._server.close()
+        if self.graph:
+            self.graph.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _announce(self, notices: Sequence[Notice]) -> None:
+        """This comes before the ledger's head, so an erasure has hidden its knowledge when its receipt says so."""
+        self._evidence.withdraw(notices)
+        self.log.announce(notices)
+
+    def _reembed_nodes(self, old: str, embedder: Embedder) -> None:
+        self._server.drop(self.node_index.collection)
+        self._server.create(self.node_index.collection, layout.describe(self.settings.embedder_dimension)["nodes"])
+        if not (ids := [entity["pk"] for entity in self._server.query(old, 'pk != ""', ["pk"])]):
+            return
+        if self.graph is None:
+            raise StoreMismatchError(
+                "the store has a knowledge graph, whose labels are needed; set MEMSTREAM_NEBULA_HOSTS"
+            )
+        nodes = list(self.graph.nodes(ids).values())
+        self.node_index.put(nodes, embedder.embed_passages([node.label for node in nodes]))
 
     def _check_store(self, stamp: Stamp) -> None:
         if stamp.format != FORMAT:

@@ -1,4 +1,4 @@
-"""Keeps checking Kafka and Milvus, so that health checks need not wait for either."""
+"""Keeps checking the services, so that health checks need not wait for any."""
 
 import logging
 import threading
@@ -17,9 +17,10 @@ class Watch:
     """A mismatch at the start is raised. An outage is not, so that a process can start while one part is down.
 
     `faults` holds what is wrong with each part, or None. `mismatch` is set while a part is not the store's own.
+    `graph_faults` holds the same for NebulaGraph, which no request depends on.
     """
 
-    def __init__(self, stores: Stores) -> None:
+    def __init__(self, stores: Stores, *, watches_graph: bool = False) -> None:
         self._stores = stores
         self._stamp: Stamp | None = None
         self._mismatches: dict[str, str] = {}
@@ -30,6 +31,10 @@ class Watch:
         if self.mismatch:
             raise StoreMismatchError(self.mismatch)
         self._closing = threading.Event()
+        self.graph_faults: dict[str, str | None] = {}
+        if watches_graph and stores.graph:
+            self.graph_faults["nebula"] = "not checked yet"
+            checks["nebula"] = stores.graph.verify
         for item in checks.items():
             threading.Thread(target=self._run, args=item, name="memstream-watch", daemon=True).start()
 
@@ -55,15 +60,17 @@ class Watch:
                     _log.exception("cannot check %s", part)
 
     def _record(self, part: str, check: Callable[[], None]) -> None:
-        fault = None
+        fault, faults = None, self.faults if part in self.faults else self.graph_faults
         try:
             check()
             self._mismatches.pop(part, None)
         except StoreMismatchError as error:
-            fault = self._mismatches[part] = str(error)
+            fault = str(error)
+            if faults is self.faults:
+                self._mismatches[part] = fault
         except UnavailableError as error:
             fault = str(error)
-        if bool(fault) != bool(self.faults[part]):
+        if bool(fault) != bool(faults[part]):
             _log.log(logging.ERROR if fault else logging.INFO, "%s is %s", part, f"down: {fault}" if fault else "up")
-        self.faults[part] = fault
+        faults[part] = fault
         metrics.PART_UP.labels(part).set(fault is None)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 from memstream import metrics
-from memstream.consolidate.statements import Proposal, statements_of
+from memstream.consolidate.statements import Proposal, appositions_of, statements_of
 from memstream.consolidate.vocabulary import (
     function_words,
     is_thing,
@@ -70,9 +70,10 @@ class _Source:
             if not listed("sensitive").isdisjoint(singular(fold(token)) for token in tokens)
             for token in tokens
         }
+        in_passing = [item for item in appositions_of(episode) if item.subject not in self._capitalised]
         self._vouched = {
             " ".join(_plain(item.subject, is_plural=item.is_plural))
-            for item in statements_of(episode)
+            for item in (*statements_of(episode), *in_passing)
             if self._shows_a_thing(item)
         }
 

@@ -3,6 +3,7 @@
 It reads only the start of a sentence, and only a few shapes. What it finds is a proposal, for `privacy` to judge.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _ARTICLES = ("a", "an", "the")
 _COPULAS = ("is", "are")
 _BREAKS = frozenset(',;:()"“”')
 _JOINS = (",", "and")
+_CONTRACTED = re.compile(r"['’]s(?= an? )")
 _TAILS = {"from": "is from", "in": "is in"}
 _PARTICIPLES = ("made", "used", "served", "eaten", "found", "located", "grown", "called", "known", "native", "like")
 
@@ -45,8 +47,17 @@ def statements_of(episode: Episode) -> list[Proposal]:
     return list(dict.fromkeys(found))[:_MAX_PROPOSALS]
 
 
+def appositions_of(episode: Episode) -> Iterator[Proposal]:
+    """As in "we had gazpacho, a cold soup". A list looks the same, so these can only bear out a model's reading."""
+    for sentence in episode.sentences:
+        words = [fold(token) for token in tokens_of(sentence.said)]
+        for at in range(len(words) - 3):
+            if words[at + 1] in (",", "(") and words[at + 2] in ("a", "an"):
+                yield from (Proposal(words[at], *found) for found in _complement(words[at + 2 :], is_plural=False))
+
+
 def read(sentence: str) -> Iterator[Proposal]:
-    words = _without_opener([fold(token) for token in tokens_of(sentence)])
+    words = _without_opener([fold(token) for token in tokens_of(_CONTRACTED.sub(" is", sentence))])
     if not _doubts().isdisjoint(words):
         return
     words = [word for word in words if word not in listed("dropped")]
@@ -110,6 +121,8 @@ def _complement(words: Sequence[str], *, is_plural: bool) -> Iterator[tuple[str,
     if listed("privative").isdisjoint(modifiers) and (is_thing(head) or (rest[:1] != ["of"] and article != "the")):
         if article != "the" and len(modifiers) > 1:
             yield from (("is a", f"{modifier} {head}") for modifier in modifiers)
+        if rest[:1] == ["served"] and rest[1:2] and "ADJ" in parts_of_speech(rest[1]):
+            yield "is a", f"{rest[1]} {head}"
         yield "is a", head
     yield from _tail(rest)
 

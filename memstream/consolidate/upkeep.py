@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memstream import metrics
 from memstream.backends.ports import Graph, NodeIndex
 from memstream.consolidate.evidence import Evidence
-from memstream.knowledge import Edge, Link, Node, Support, tenant_key
+from memstream.knowledge import Edge, Link, Node, Support, ends_of, tenant_key
 from memstream.models.embedder import Embedder, Vectors
 
 _PRUNED_AT_ONCE = 500
@@ -72,17 +72,17 @@ class Upkeep:
         weak = set(links) - self.evidence.weights(links).keys()
         if not weak:
             return
-        nodes = self._graph.nodes({end for link in weak for end in (link.source, link.target)})
+        nodes = self._graph.nodes(ends_of(weak))
         if held := self._graph.holds(weak):
             self._graph.remove((), held)
             metrics.GRAPH_CHANGES.labels("edge", "removed").inc(len(held))
             self._insert((), self.evidence.weights(held))
-        if orphans := [node for node in nodes.values() if not self._is_linked(node)]:
-            ids = [node.id for node in orphans]
-            self._index.remove(ids)
-            self._graph.remove(ids, ())
-            metrics.GRAPH_CHANGES.labels("node", "removed").inc(len(ids))
-            self._insert([node for node in orphans if self._is_linked(node)], ())
+        # An edge whose insertion was cut short may have a vector for a node that it lacks.
+        if orphans := [key for key in sorted(nodes.keys() | ends_of(held)) if not self._is_linked(key)]:
+            self._index.remove(orphans)
+            self._graph.remove(orphans, ())
+            metrics.GRAPH_CHANGES.labels("node", "removed").inc(len(nodes.keys() & orphans))
+            self._insert([nodes[key] for key in orphans if key in nodes and self._is_linked(key)], ())
 
     def _insert(self, nodes: Sequence[Node], links: Collection[Link]) -> None:
         if nodes:  # The vector goes first, since a node that exists is not looked at again.
@@ -92,5 +92,5 @@ class Upkeep:
         metrics.GRAPH_CHANGES.labels("node", "added").inc(len(nodes))
         metrics.GRAPH_CHANGES.labels("edge", "added").inc(len(links))
 
-    def _is_linked(self, node: Node) -> bool:
-        return bool(self._graph.links([node.id], 1) or self._graph.links([node.id], 1, inward=True))
+    def _is_linked(self, key: str) -> bool:
+        return bool(self._graph.links([key], 1) or self._graph.links([key], 1, inward=True))

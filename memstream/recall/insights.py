@@ -106,7 +106,7 @@ def weave(
         leading = [candidate for candidate in candidates[:_LEADERS] if candidate.episode.memory_id in ids]
         is_close = item.has_terms or item.cosine >= max(_RELATED_COSINE, best_cosine - _STAND_IN_MARGIN)
         if is_close and (item.insight.is_edited or 2 * _present(ids, pool) < len(ids)):
-            leads = item.cosine > best_cosine and not leading
+            leads = item.cosine > best_cosine
             hits.append(insight_hit(item.insight, scene, candidates[0].score + (_STEP if leads else -_STEP)))
             has_answer |= item.has_terms or item.cosine >= _ANSWER_COSINE
         elif is_simple(intent) and len(leading) > 1 and not superseded_in(item.insight, scene):

@@ -13,7 +13,7 @@ from memstream.backends.ports import UserMemory
 from memstream.consolidate.upkeep import Knowledge
 from memstream.errors import StoreMismatchError, UnavailableError
 from memstream.filters import Selection, name_tags
-from memstream.knowledge import RANKS, Edge, Link, Node, NodeKind, Relation, node_id, tenant_key
+from memstream.knowledge import RANKS, Edge, Link, Node, NodeKind, Relation, ends_of, node_id, tenant_key
 from memstream.language.tokens import terms, words
 from memstream.models.embedder import Embedder, Vectors
 from memstream.recall.general import Inquiry, inquiry_of, labels_in
@@ -45,6 +45,7 @@ class EdgeView:
     source: str
     target: str
     relation: Relation
+    wording: str
     text: str
     weight: float
 
@@ -98,10 +99,12 @@ class KnowledgeReader:
         links = [link for link in self._graph.links(nodes, 4 * limit + 1) if link.target in nodes]
         weights = self._evidence.weights(links[: 4 * limit])
         edges = [
-            EdgeView(link.source, link.target, link.relation, _edge(link, nodes).text, round(weight, 2))
+            EdgeView(
+                link.source, link.target, link.relation, RANKS[link.rank], _edge(link, nodes).text, round(weight, 2)
+            )
             for link, weight in sorted(weights.items())
         ]
-        ends = {end for edge in edges for end in (edge.source, edge.target)}
+        ends = ends_of(weights)
         shown = [NodeView(node.id, node.label, node.kind) for _, node in sorted(nodes.items()) if node.id in ends]
         return GraphView(shown, edges, len(ids) > limit or len(links) > 4 * limit)
 
@@ -113,7 +116,7 @@ class KnowledgeReader:
         first |= {link: seeds[link.source] for link in self._graph.links(seeds, _HOP_LINKS)}
         onward = {link.target for link in first if link.source in seeds} - seeds.keys()
         reach = dict.fromkeys(self._graph.links(onward, _HOP_LINKS), _SECOND_HOP) | first
-        nodes = self._nodes(tenant, {end for link in reach for end in (link.source, link.target)})
+        nodes = self._nodes(tenant, ends_of(reach))
         edges = {link: _edge(link, nodes) for link in reach if link.source in nodes and link.target in nodes}
 
         asked = set(words(inquiry.queries[0].text))

@@ -4,7 +4,7 @@ Each test has scopes of its own, so the adapter's store may be shared and need n
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ import pytest
 from memstream.backends.index import Probe
 from memstream.events import EVENTS, UseEvent
 from memstream.filters import Filters, selection_of
-from memstream.rows import HEAD_ID, Assertion, Entry, Tombstone, Usage, anchor
+from memstream.rows import HEAD_ID, Assertion, Entry, Insight, Source, Tombstone, Usage, anchor
 from memstream.scene.claims import Claim
 from tests.doubles import START, HashingEmbedder, change, episode, minute, turn
 
@@ -125,6 +125,25 @@ class UserMemoryContract:
         assert found == {scope.key: {row.id: row for row in [*rows, written.head]}}
         assert [store.scan(scope.key, row.kind) for row in rows] == [[row] for row in rows]
         assert store.overview(scope.key).speakers == ("Ada",)
+
+    def test_an_insight_is_searched_apart_and_goes_with_a_source(self, store, scope):
+        source, like = episode(1, "bees swarm"), episode(2, "bees")
+        insight = Insight(
+            **{item.name: getattr(like, item.name) for item in fields(like) if item.name != "kind"},
+            sources=(Source("m1", source.memory_id),),
+            first_said_at=START,
+            inherited=tuple(sorted(source.anchors)),
+        )
+        written = change(scope, [source, insight])
+        store.commit([replace(written, head=replace(written.head, has_insights=True))])
+        asked = probe("bees", ["bee"])
+        assert store.search(scope.key, asked).episodes == store.scan(scope.key, "episode") == [source]
+        assert store.search_insights(scope.key, asked).episodes == store.scan(scope.key, "insight") == [insight]
+        assert store.overview(scope.key).has_insights
+        [(row_id, vector)] = store.vectors(scope.key, ["e1", "e2", "e3"]).items()
+        assert (row_id, np.allclose(vector, written.vectors["e1"], atol=1e-3)) == ("e1", True)
+        store.commit([erasure(scope, 3, [anchor("message", "m1")])])
+        assert store.search_insights(scope.key, asked).episodes == store.scan(scope.key, "insight") == []
 
     def test_scopes_share_nothing(self, store, scope):
         rows = {owner: episode(1, f"bees {n}") for n, owner in enumerate([scope, *neighbours(scope)])}

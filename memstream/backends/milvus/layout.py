@@ -1,7 +1,8 @@
-"""The two collections, and how rows and filters are written for them. It needs no Milvus client.
+"""The collections, and how rows and filters are written for them. It needs no Milvus client.
 
-Episodes have a collection to themselves, since every row of a collection pays for its vector field. Facts, the
-ledger and tombstones share the other. No user's text ever enters a filter: ids, tags and terms are hashed.
+Episodes and insights have a collection to themselves, since every row of a collection pays for its vector field.
+Facts, the ledger and tombstones share another. Two more serve the knowledge graph.
+No user's text ever enters a filter: ids, tags and terms are hashed.
 """
 
 import hashlib
@@ -23,7 +24,7 @@ TOMBSTONE = "tombstone"
 _MAX_ITEMS = 4096  # Milvus's bound on an array.
 _MAX_BYTES = 65_535  # Its bound on a VARCHAR, which counts bytes.
 _CHUNK_CHARS = _MAX_BYTES // 4
-_NO_VECTOR = [1.0, 0.0]
+NO_VECTOR = [1.0, 0.0]
 
 
 def _strings(length: int, capacity: int) -> Entity:
@@ -48,29 +49,49 @@ def describe(dimension: int) -> dict[str, Entity]:
         "tags": _strings(16, _MAX_ITEMS),
         **{name: {"datatype": "DOUBLE"} for name in ("said_at", "event_start", "event_end")},
     }
-    by_scope = {"index_type": "INVERTED"}
+    by_scope, by_product = {"index_type": "INVERTED"}, {"index_type": "FLAT", "metric_type": "IP"}
+    # Milvus requires a vector field of every collection.
+    unused = {"unused": {"datatype": "FLOAT_VECTOR", "dim": len(NO_VECTOR)}}
     return {
         "episodes": {
             "fields": shared | searched,
             "functions": {"bm25": {"input_field_names": ["terms"], "output_field_names": ["sparse"]}},
             "indexes": {
                 # A search is over one user's rows, at most 10,000 of billions. A graph index cannot help there.
-                "dense": {"index_type": "FLAT", "metric_type": "IP"},
+                "dense": by_product,
                 "sparse": {"index_type": "SPARSE_INVERTED_INDEX", "metric_type": "BM25"},
                 "scope": by_scope,
             },
         },
         "ledger": {
-            # Milvus requires a vector field of every collection.
-            "fields": shared | {"unused": {"datatype": "FLOAT_VECTOR", "dim": len(_NO_VECTOR)}},
+            "fields": shared | unused,
             "functions": {},
-            "indexes": {"unused": {"index_type": "FLAT", "metric_type": "IP"}, "scope": by_scope},
+            "indexes": {"unused": by_product, "scope": by_scope},
+        },
+        "nodes": {
+            "fields": {"pk": shared["pk"], "tenant": shared["scope"], "dense": searched["dense"]},
+            "functions": {},
+            "indexes": {"dense": by_product, "tenant": by_scope},
+        },
+        "support": {
+            "fields": {
+                "pk": shared["pk"],
+                "link": {"datatype": "VARCHAR", "max_length": 80, "is_partition_key": True},
+                "supporter": {"datatype": "VARCHAR", "max_length": 32},
+                "source": shared["row_id"],
+                "seq": shared["seq"],
+                "anchors": _strings(32, 16),
+                "said_at": searched["said_at"],
+                **unused,
+            },
+            "functions": {},
+            "indexes": {"unused": by_product, "link": by_scope, "supporter": by_scope},
         },
     }
 
 
 def ledger_entity(scope: str, row_id: str, kind: str, seq: int, anchors: Iterable[str], body: str) -> Entity:
-    return _entity(scope, row_id, kind, seq, anchors, body) | {"unused": _NO_VECTOR}
+    return _entity(scope, row_id, kind, seq, anchors, body) | {"unused": NO_VECTOR}
 
 
 def row_entity(scope: str, row: Row) -> Entity:
@@ -136,9 +157,9 @@ def during(periods: Iterable[tuple[float, float]]) -> str:
     )
 
 
-def selected(scope: str, selection: Selection) -> str:
+def selected(scope: str, kind: str, selection: Selection) -> str:
     """No group may be empty."""
-    clauses = [f"scope == {literal(scope)}", *map(any_tag, selection.groups)]
+    clauses = [f"scope == {literal(scope)}", f"kind == {literal(kind)}", *map(any_tag, selection.groups)]
     clauses += [] if selection.since is None else [f"said_at >= {selection.since:f}"]
     clauses += [] if selection.until is None else [f"said_at < {selection.until:f}"]
     return " and ".join(clauses)

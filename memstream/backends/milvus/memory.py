@@ -13,10 +13,12 @@ from memstream.backends.milvus.layout import TOMBSTONE, Entity, literal
 from memstream.backends.milvus.server import Server
 from memstream.backends.ports import Change, Overview
 from memstream.events import Notice
+from memstream.models.embedder import Vectors
 from memstream.rows import HEAD_ID, Assertion, Episode, Head, Row, RowKind, Tombstone, digest
 from memstream.settings import Settings
 
 FIELDS = ("pk", "scope", "row_id", "kind", "seq", "body")
+_EMBEDDED = ("episode", "insight")
 _IS_TOMBSTONE = f'kind == "{TOMBSTONE}"'
 
 
@@ -79,7 +81,7 @@ class MilvusMemory:
         wanted = {scope: set(row_ids) for scope, row_ids in ids.items()}
         found: dict[str, list[Row]] = {}
         if every := set().union(*wanted.values()):
-            in_episodes = kinds is None or "episode" in kinds
+            in_episodes = kinds is None or any(kind in _EMBEDDED for kind in kinds)
             found = self._read(f"scope in {literal(wanted)}", f"row_id in {literal(every)}", in_episodes=in_episodes)
         return {scope: {row.id: row for row in found.get(scope, ()) if row.id in wanted[scope]} for scope in wanted}
 
@@ -88,21 +90,33 @@ class MilvusMemory:
         return self._read(f"scope == {literal(scope)}", where, in_episodes=True).get(scope, []) if anchors else []
 
     def scan(self, scope: str, kind: RowKind) -> list[Row]:
-        found = self._read(f"scope == {literal(scope)}", f"kind == {literal(kind)}", in_episodes=kind == "episode")
+        found = self._read(f"scope == {literal(scope)}", f"kind == {literal(kind)}", in_episodes=kind in _EMBEDDED)
         return found.get(scope, [])
 
     def overview(self, scope: str) -> Overview:
         where = f'scope == {literal(scope)} and kind in ["head", "fact", "{TOMBSTONE}"]'
         rows = _standing(self.server.query(self.ledger, where, FIELDS, self._reads)).get(scope, [])
-        speakers = next((row.speakers for row in rows if isinstance(row, Head)), ())
-        return Overview(speakers, tuple(row for row in rows if isinstance(row, Assertion)))
+        head = next((row for row in rows if isinstance(row, Head)), Head())
+        return Overview(head.speakers, tuple(row for row in rows if isinstance(row, Assertion)), head.has_insights)
 
     def search(self, scope: str, probe: Probe) -> Pool:
+        return self._search(scope, "episode", probe)
+
+    def search_insights(self, scope: str, probe: Probe) -> Pool:
+        return self._search(scope, "insight", probe)
+
+    def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
+        where = f'scope == {literal(scope)} and kind == "episode" and row_id in {literal(ids)}'
+        found = self.server.query(self.episodes, where, ("row_id", "seq", "dense")) if ids else []
+        found.sort(key=lambda entity: entity["seq"])
+        return {entity["row_id"]: np.array(entity["dense"], np.float32) for entity in found}
+
+    def _search(self, scope: str, kind: RowKind, probe: Probe) -> Pool:
         """Milvus only nominates. The library scores, since Milvus's BM25 statistics span all users."""
         index = EpisodeIndex(self._dimension)
         if not all(probe.selection.groups):
             return index.search(probe)
-        where, vectors, depth = layout.selected(scope, probe.selection), probe.vectors.tolist(), probe.depth
+        where, vectors, depth = layout.selected(scope, kind, probe.selection), probe.vectors.tolist(), probe.depth
         views = [("dense", vectors[:1], where, depth)]
         views += [("dense", vectors[1:], where, depth // 4)] * (len(vectors) > 1)
         views += [("sparse", [layout.term_text(probe.terms)], where, depth)] * bool(probe.terms)

@@ -68,6 +68,13 @@ class Server:
 
         return self._call(pages, collection)
 
+    def first(self, collection: str, where: str, fields: Sequence[str], limit: int) -> list[Entity]:
+        """Any `limit` of those that match, and at most a page."""
+        options = {"output_fields": list(fields), "consistency_level": "Strong", "timeout": self._timeout}
+        return self._call(
+            lambda client: list(client.query(collection, filter=where, limit=min(limit, _PAGE), **options)), collection
+        )
+
     def search(
         self,
         collection: str,

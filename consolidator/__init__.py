@@ -1,0 +1,1 @@
+"""The cluster's consolidator: a Kafka consumer of the episode log."""
