@@ -60,14 +60,15 @@ def create_app(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load scripts from other hosts.
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     pages: dict[str, Endpoint] = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics, "/openapi.json": schema}
-    pages |= {path: _fixed(reply) for path, reply in inspector_pages().items()} | {"/ui/graph": service.graph}
-    for path, page in pages.items():
+    pages["/ui/graph"] = service.graph
+    files = {path: _fixed(reply) for path, reply in inspector_pages().items()}
+    for path, page in (pages | files).items():
         app.add_route(path, page, ["GET"])
     # Bodies are read by the service, not by FastAPI, which would parse them before any limit or key is checked.
     for call in CALLS:
         app.add_route(call.path, endpoint(call), ["POST"])
     app.add_exception_handler(HTTPException, _no_route)
-    app.add_middleware(Envelope, {*pages, *(call.path for call in CALLS)}, lambda: service.keyring.required)
+    app.add_middleware(Envelope, {"/ui", *pages, *(call.path for call in CALLS)}, lambda: service.keyring.required)
     return app
 
 

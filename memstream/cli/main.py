@@ -35,8 +35,9 @@ COMMANDS = {
     "mcp": ("memstream.cli.mcp:mcp", "Offer a user's memory to an agent as MCP tools."),
     "cluster": ("memstream.cli.cluster:cluster", "Set up and look after Kafka and Milvus."),
     "doctor": ("memstream.cli.doctor:doctor", "Check the settings and every dependency."),
-    "eval": ("memstream.cli.evaluate:evaluate", "Measure recall on a benchmark."),
+    "eval": ("memstream.cli.evaluate:evaluate", "Measure recall or answers on a benchmark."),
     "fit": ("memstream.cli.evaluate:fit", "Fit the selector's weights."),
+    "samples": ("memstream.cli.samples:samples", "Write samples for tuning the generative selector."),
     "bench": ("memstream.cli.bench:bench", "Measure speed and memory use, here or of a server."),
 }
 

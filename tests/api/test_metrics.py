@@ -36,7 +36,8 @@ def test_work_is_counted_under_labels_that_no_request_can_choose(server):
     assert rise("request_seconds_count", route="/v1/context", status="200") == 1
     assert rise("request_seconds_count", route="other", status="404") == 1
     routes = {sample.labels["route"] for sample in after["memstream_request_seconds"].samples}
-    assert routes <= {"other", "/healthz", "/readyz", "/metrics", "/openapi.json", *(call.path for call in CALLS)}
+    pages = {"/healthz", "/readyz", "/metrics", "/openapi.json", "/ui", "/ui/graph", "/mcp"}
+    assert routes <= {"other", *pages, *(call.path for call in CALLS)}
     assert "secret" not in server.http.get("/metrics").text
 
 
