@@ -16,7 +16,7 @@ from memstream.evaluate.corpora import Question
 _STEMMER = Stemmer.Stemmer("porter")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _DROPPED = frozenset(("a", "an", "the", "and"))
-_RESAMPLES = 10_000
+_RESAMPLES, _AT_ONCE = 10_000, 500
 
 
 def official_f1(question: Question, answer: str) -> float:
@@ -45,7 +45,7 @@ def with_interval(scores: Sequence[float]) -> dict[str, float]:
     """The mean, and its 95% interval by the percentile bootstrap. Given differences, that is the paired bootstrap."""
     values: NDArray[np.float64] = np.array(scores)
     random = np.random.default_rng(0)
-    means = [values[random.integers(len(values), size=len(values))].mean() for _ in range(_RESAMPLES)]
+    means = [random.choice(values, (_AT_ONCE, len(values))).mean(axis=1) for _ in range(_RESAMPLES // _AT_ONCE)]
     low, high = np.quantile(means, [0.025, 0.975]).tolist()
     return {"mean": round(fmean(scores), 4), "low": round(low, 4), "high": round(high, 4)}
 

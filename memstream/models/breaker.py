@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 FAILURES = 5
 REST_SECONDS = 10.0
+_REST_PER_SECOND_LOST = 5  # Or trials of an endpoint that hangs would take most of a writer's time.
 
 
 class Breaker:
@@ -30,7 +31,7 @@ class Breaker:
             self._next_trial = self._clock() + REST_SECONDS
             return True
 
-    def note(self, *, is_up: bool) -> None:
+    def note(self, *, is_up: bool, seconds_lost: float = 0.0) -> None:
         with self._lock:
             self._failures = 0 if is_up else self._failures + 1
-            self._next_trial = self._clock() + REST_SECONDS
+            self._next_trial = self._clock() + max(REST_SECONDS, _REST_PER_SECOND_LOST * seconds_lost)

@@ -37,6 +37,21 @@ class ModelError(UnavailableError):
         self.is_up = is_up
 
 
+def request_of(endpoint: Endpoint, messages: Sequence[Message], shape: type[Shape], max_tokens: int) -> dict[str, Any]:
+    body = {
+        "model": endpoint.model,
+        "messages": [dict(message) for message in messages],
+        "max_tokens": max_tokens,
+        "temperature": 0,
+        "seed": 0,
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": endpoint.role, "strict": True, "schema": schema_of(shape)},
+        },
+    }
+    return {key: value for key, value in (body | endpoint.options).items() if value is not None}
+
+
 class Chat:
     """Thread-safe. Each role has its own, so that the writer's backlog and failures never hold up a query.
 
@@ -60,17 +75,7 @@ class Chat:
     def complete(self, messages: Sequence[Message], shape: type[Shape], max_tokens: int) -> Shape:
         """The model's reply as a `shape`. Blocks for at most the role's timeout; raises only `ModelError`."""
         role = self.endpoint.role
-        body = {
-            "model": self.endpoint.model,
-            "messages": [dict(message) for message in messages],
-            "max_tokens": max_tokens,
-            "temperature": 0,
-            "seed": 0,
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": role, "strict": True, "schema": schema_of(shape)},
-            },
-        }
+        body = request_of(self.endpoint, messages, shape, max_tokens)
         try:
             reply = parse(self._guarded(json.dumps(body).encode()), shape)
             if reply is None:
@@ -85,13 +90,13 @@ class Chat:
         role = self.endpoint.role
         if not self._breaker.admits():
             raise ModelError("open", f"the {role}'s endpoint keeps failing, and is left alone for now")
-        was_open = self._breaker.is_open
+        was_open, started = self._breaker.is_open, time.monotonic()
         try:
             with metrics.MODEL_SECONDS.labels(role).time():
                 text = self._within_deadline(body)
         except ModelError as error:
             if error.failure != "busy":
-                self._breaker.note(is_up=error.is_up)
+                self._breaker.note(is_up=error.is_up, seconds_lost=time.monotonic() - started)
             _log.log(logging.DEBUG if was_open else logging.WARNING, "a model call failed: %s", error)
             raise
         else:

@@ -6,6 +6,7 @@ from memstream.language.lexicon import word_set
 from memstream.language.names import find_names
 from memstream.language.tokens import terms, words
 
+_MAX_PHRASE_CHARS = 80
 _NUMBER = re.compile(r"\d+")
 _GROUPED = re.compile(r"(?<=\d)[,.](?=\d{3}\b)")
 
@@ -24,7 +25,7 @@ def is_quote(phrase: str, source: str) -> bool:
 
 
 def spelling_in(source: str, phrase: str) -> re.Match[str] | None:
-    if word_set("words", "stop").issuperset(words(phrase)):
+    if len(phrase) > _MAX_PHRASE_CHARS or word_set("words", "stop").issuperset(words(phrase)):
         return None
     pattern = r"\s+".join(map(re.escape, phrase.split()))
     # Only Latin letters and digits make a boundary, since some scripts have no spaces.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, NamedTuple, Self, get_args
 
-from pydantic import AnyHttpUrl, BaseModel, Field, PositiveFloat, PositiveInt, SecretStr, model_validator
+from pydantic import AnyHttpUrl, BaseModel, Field, JsonValue, PositiveFloat, PositiveInt, SecretStr, model_validator
 
 ModelRole = Literal["planner", "selector", "writer", "reader", "consolidator"]
 
@@ -22,6 +22,7 @@ class Endpoint(NamedTuple):
     api_key: SecretStr | None
     timeout: float
     concurrency: int
+    options: dict[str, JsonValue]
 
 
 class ModelSettings(BaseModel):
@@ -29,6 +30,9 @@ class ModelSettings(BaseModel):
     llm_model: str | None = Field(None, description="The model's name there.")
     llm_api_key: SecretStr | None = Field(None, description="Its bearer key.")
     llm_concurrency: PositiveInt = Field(8, le=1024, description="The most calls at once, for each role in a process.")
+    llm_options: dict[str, JsonValue] = Field(
+        {}, description="Further fields of each request, as JSON. A null takes one of ours out."
+    )
 
     planner: _Form = "builtin"
     planner_model: _Model = None
@@ -79,4 +83,5 @@ def endpoint_of(settings: ModelSettings, role: ModelRole) -> Endpoint | None:
     key = getattr(settings, f"{role}_api_key") or (settings.llm_api_key if url == settings.llm_url else None)
     if key and not all("!" <= char <= "~" for char in key.get_secret_value()):
         raise ValueError(f"the API key of the {role} must be ASCII without spaces")
-    return Endpoint(role, str(url), model, key, getattr(settings, f"{role}_timeout"), settings.llm_concurrency)
+    timeout = getattr(settings, f"{role}_timeout")
+    return Endpoint(role, str(url), model, key, timeout, settings.llm_concurrency, settings.llm_options)

@@ -34,25 +34,24 @@ class GenerativePlanner:
 
     def plan(self, asking: Asking) -> Intent:
         intent = self._base.plan(asking)
-        case = planner.case(asking.query, asking.recent)
+        messages = planner.PROMPT.messages(planner.case(asking.query, asking.recent))
         try:
-            reply = self._chat.complete(planner.PROMPT.messages(case), planner.Reply, planner.REPLY_TOKENS)
+            reply = self._chat.complete(messages, planner.Reply, planner.REPLY_TOKENS)
         except ModelError:
-            reply = None
-        searches = [item for item in reply.queries[: planner.MAX_QUERIES] if _fits(item, case, intent)] if reply else []
-        names = [name.strip() for name in reply.names[:_MAX_NAMES] if is_quote(name, case)] if reply else []
-        if reply:
-            metrics.MODEL_DROPPED.labels("planner").inc(len(reply.queries + reply.names) - len(searches + names))
-        if not reply or not searches:
-            metrics.FALLBACKS.labels("planner").inc()
-            return replace(intent, degraded=True)
+            return _fall_back(intent)
+        source = "\n".join(
+            [*(f"{turn.name or ''} {turn.text}" for turn in asking.recent[-planner.TURNS :]), asking.query]
+        )
+        searches = [item for item in reply.queries[: planner.MAX_QUERIES] if _fits(item, source, intent)]
+        names = [name.strip() for name in reply.names[:_MAX_NAMES] if is_quote(name, source)]
+        metrics.MODEL_DROPPED.labels("planner").inc(len(reply.queries) + len(reply.names) - len(searches) - len(names))
+        if not searches:
+            return _fall_back(intent)
         depth = asking.top_k or min(max(reply.k, planner.DEPTHS[0]), planner.DEPTHS[-1])
-        intent = _with_names(self._with_searches(intent, searches, depth, asking.speakers), names, asking.speakers)
-        return _with_time(intent, reply.time, asking.now) if reply.time and is_quote(reply.time, case) else intent
+        intent = _with_names(self._with_searches(intent, searches, depth, asking), names, asking)
+        return _with_time(intent, reply.time, asking.now) if reply.time and is_quote(reply.time, source) else intent
 
-    def _with_searches(
-        self, intent: Intent, searches: Sequence[planner.Search], depth: int, speakers: Sequence[str]
-    ) -> Intent:
+    def _with_searches(self, intent: Intent, searches: Sequence[planner.Search], depth: int, asking: Asking) -> Intent:
         """A search of the scene names a relation, whose values then come before the episodes."""
         main, *others = intent.plan.queries
         queries = {(item.route, fold(item.text)): item for item in (replace(main, quota=depth), *others)}
@@ -62,26 +61,32 @@ class GenerativePlanner:
             if search.route == "scene":
                 relations.append(self._relations.canonical(text))
             else:
-                text = in_first_person(text, speakers)[0] if search.route == "episodes" else text
+                if search.route == "episodes":
+                    text = in_first_person(text, asking.speakers, asking.aliases)[0]
                 queries.setdefault((search.route, fold(text)), PlannedQuery(text, search.route, 1 + depth // 15))
         ordered = tuple(sorted(queries.values(), key=lambda item: item.route != "episodes"))
         constraints = tuple(dict.fromkeys((*intent.constraints, *relations)))
         return replace(intent, plan=replace(intent.plan, queries=ordered, top_k=depth), constraints=constraints)
 
 
-def _fits(search: planner.Search, case: str, intent: Intent) -> bool:
+def _fall_back(intent: Intent) -> Intent:
+    metrics.FALLBACKS.labels("planner").inc()
+    return replace(intent, degraded=True)
+
+
+def _fits(search: planner.Search, source: str, intent: Intent) -> bool:
     """A small model repeats an example's query whatever it is asked. That is right only for a like request."""
     is_copied = any(search in reply.queries for _, reply in planner.EXAMPLES)
     own = terms(search.text)
-    if not own or (is_copied and "advice" not in intent.cues and set(terms(case)).isdisjoint(own)):
+    if not own or (is_copied and "advice" not in intent.cues and set(terms(source)).isdisjoint(own)):
         return False
-    return not invents(search.text, case) and not _EXAMPLE_NAMES.intersection(own).difference(terms(case))
+    return not invents(search.text, source) and not _EXAMPLE_NAMES.intersection(own).difference(terms(source))
 
 
-def _with_names(intent: Intent, names: Sequence[str], speakers: Sequence[str]) -> Intent:
+def _with_names(intent: Intent, names: Sequence[str], asking: Asking) -> Intent:
     persons, entities = list(intent.plan.persons), list(intent.plan.entities)
     for name in names:
-        if called := in_first_person(name, speakers)[1]:
+        if called := in_first_person(name, asking.speakers, asking.aliases)[1]:
             persons += called
         else:
             entities.append(name)

@@ -14,8 +14,8 @@ from memstream.models.embedder import Vectors
 from memstream.models.prompts import selector
 from memstream.models.prompts.prompt import quoted
 from memstream.recall.hits import episode_text
-from memstream.recall.pack import best_sentence
 from memstream.recall.plan import Intent
+from memstream.recall.quoting import best_sentence
 from memstream.recall.roles import Judgement, Selector
 from memstream.recall.select import Candidate, select
 from memstream.rows import Episode

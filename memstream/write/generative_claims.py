@@ -43,7 +43,7 @@ def supported_claim(
     sentences = [*earlier, *(sentence.said for sentence in episode.sentences)]
     said, speaker = mask(sentences)[len(earlier) + at], episode.origin.name or USER
     name = relations.canonical(fact.relation[:_MAX_CHARS].replace("_", " "))
-    value = spelling_in(said, fact.value.strip(" .")) if len(fact.value) <= _MAX_CHARS else None
+    value = spelling_in(said, fact.value.strip(" ."))
     subject = _subject(fact.subject[:_MAX_CHARS], speaker, said, passage)
     if (
         not value

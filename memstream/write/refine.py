@@ -90,6 +90,8 @@ def restated(episode: Episode, wordings: Sequence[str | None], leans_on: Sequenc
     now = localise(episode.origin.said_at, episode.origin.timezone)
     pairs = zip(episode.sentences, wordings, strict=True)
     names = [name.text for wording in wordings if wording for name in find_names(wording)]
+    if episode.borrowed and episode.borrowed.kind == "name" and episode.borrowed.text in names:
+        episode = replace(episode, borrowed=None, leans_on=tuple(sorted({*leans_on, *episode.borrowed.anchors})))
     return replace(
         episode,
         sentences=tuple(_reworded(sentence, wording, now) if wording else sentence for sentence, wording in pairs),

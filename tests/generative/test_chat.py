@@ -42,6 +42,12 @@ def test_a_call_names_its_adapter_and_schema_and_counts_its_tokens(endpoint):
     assert [after - count for after, count in zip(tokens(), before, strict=True)] == [70, 50, 9]
 
 
+def test_options_add_fields_and_take_ours_out(endpoint):
+    outcome(chat_with(endpoint, llm_options={"max_tokens": None, "seed": 7, "max_completion_tokens": 900}))
+    body = endpoint.requests[0]["body"]
+    assert (body["seed"], body["max_completion_tokens"], "max_tokens" in body) == (7, 900, False)
+
+
 def test_the_shared_key_goes_to_no_other_endpoint(endpoint):
     with scripted.scripted() as other:
         outcome(chat_with(endpoint, reader_url=other.url, llm_api_key="k1"))
@@ -76,6 +82,17 @@ def test_a_dead_endpoint_is_left_alone_but_for_a_trial_now_and_then(endpoint):
     now[0] += breaker.REST_SECONDS
     assert [outcome(chat), outcome(chat)] == ["back", "back"]
     assert REGISTRY.get_sample_value("memstream_model_circuit_open", {"role": "reader"}) == 0
+
+
+def test_a_slow_failure_earns_a_longer_rest():
+    now = [0.0]
+    circuit = breaker.Breaker(lambda: now[0])
+    for _ in range(breaker.FAILURES):
+        circuit.note(is_up=False, seconds_lost=20)
+    now[0] = 99
+    assert not circuit.admits()
+    now[0] = 100
+    assert [circuit.admits(), circuit.admits()] == [True, False]
 
 
 def test_a_hanging_endpoint_opens_the_breaker_too(endpoint):

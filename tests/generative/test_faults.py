@@ -1,11 +1,15 @@
 """No reply of an endpoint loses a message or reaches the caller as an error."""
 
 import json
+from itertools import count
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 
 from memstream.models import chat
+from memstream.models.prompts import planner, reader, selector, writer
 from tests import scripted
 from tests.doubles import said, sources_of, statuses
 from tests.scripted import ROLES
@@ -33,6 +37,7 @@ FAULTS = {
     "wrong types": lambda good: [dict.fromkeys(json.loads(good), 1.5)],
     "cut-off reasoning": lambda good: [f"<think>Perhaps {good} but"],
     "deep nesting": lambda good: ["[" * 100_000],
+    "half a character": lambda good: [good.replace("[", '["\ud800", ').replace("In", "\ud800")],
     "no content": lambda good: [scripted.raw(b'{"choices": [{"message": {"content": null}}], "usage": 3}')],
     "no completion": lambda good: [scripted.raw(b"<html>\xff")],
     "wrong API key": lambda good: [scripted.status(401)],
@@ -71,7 +76,7 @@ def run(memory):
     answer = memory.ask("Where do I live?", user_id="ada")
     assert sources_of(results) == ["m1"] and "Zanzibar" not in repr((results, answer))
     assert results.degraded == answer.hits.degraded
-    return answer, {role for role, count in fallbacks().items() if count > before[role]}
+    return answer, {role for role, total in fallbacks().items() if total > before[role]}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -112,3 +117,39 @@ def test_any_one_role_marks_the_result_degraded(endpoint, generative, role):
     memory.add("I keep bees.", user_id="ada")
     assert memory.ask("Do I keep bees?", user_id="ada").hits.degraded
     assert memory.context("bees", user_id="ada").hits.degraded == (role != "reader")
+
+
+def test_no_reply_in_the_schema_raises_or_changes_what_was_said(endpoint, generative, caplog):
+    text = st.text(max_size=12) | st.sampled_from(["Porto", "Mia", "user", "my", "location", "last week", "(", "\0"])
+    phrase = st.lists(text, max_size=3).map(" ".join)
+    line = st.integers(0, 2)
+    replies = {
+        "planner": st.builds(
+            planner.Reply,
+            queries=st.lists(st.builds(planner.Search, text=phrase), max_size=3),
+            names=st.lists(phrase, max_size=2),
+            time=st.none() | phrase,
+            k=st.integers(),
+        ),
+        "selector": st.builds(selector.Reply, ids=st.lists(line, max_size=3)),
+        "writer": st.builds(
+            writer.Reply,
+            statements=st.lists(st.builds(writer.Statement, line=line, text=phrase), max_size=2),
+            facts=st.lists(st.builds(writer.Fact, line=line, subject=text, relation=text, value=text), max_size=4),
+        ),
+        "reader": st.builds(reader.Reply, answer=st.none() | phrase),
+    }
+    memory, users = generative(*ROLES), map(str, count())
+
+    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
+    @given(st.fixed_dictionaries(replies))
+    def check(chosen):
+        for role, reply in chosen.items():
+            endpoint.script(role, reply.model_dump())
+        user = next(users)
+        memory.add([said("m1", "I moved to Porto with Mia last week.")], user_id=user)
+        answer = memory.ask("Where did I move with Mia?", user_id=user)
+        assert any("I moved to Porto with Mia last week" in hit.text for hit in answer.hits)
+
+    check()
+    assert "raised" not in caplog.text

@@ -12,7 +12,8 @@ from memstream.records import Route
 REPLY_TOKENS = 200
 MAX_QUERIES = 3
 DEPTHS = range(3, 21)
-_TURNS, _TURN_TOKENS, _QUERY_TOKENS = 3, 80, 200
+TURNS = 3
+_TURN_TOKENS, _QUERY_TOKENS = 80, 200
 
 
 class Search(BaseModel):
@@ -21,7 +22,7 @@ class Search(BaseModel):
 
 
 class Reply(BaseModel):
-    queries: Annotated[list[Search], at_most(maxItems=MAX_QUERIES)]
+    queries: Annotated[list[Search], at_most(minItems=1, maxItems=MAX_QUERIES)]
     names: Annotated[list[Annotated[str, at_most(maxLength=40)]], at_most(maxItems=3)]
     time: Annotated[str, at_most(maxLength=40)] | None
     k: Annotated[int, at_most(minimum=DEPTHS[0], maximum=DEPTHS[-1])]
@@ -30,7 +31,7 @@ class Reply(BaseModel):
 def case(query: str, recent: Sequence[RecentTurn]) -> str:
     turns = [
         f"{quoted(turn.name or turn.role, 8)}: {quoted(turn.text, _TURN_TOKENS, keep_end=True)}"
-        for turn in recent[-_TURNS:]
+        for turn in recent[-TURNS:]
     ]
     return "\n".join([*turns, f"Query: {quoted(query, _QUERY_TOKENS)}"])
 
