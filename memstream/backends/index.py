@@ -9,6 +9,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,8 @@ _K1, _B = 1.2, 0.5
 _MISSPELT_COUNT = 0.5
 _RARE_SLIP = 2
 _NEIGHBOURED = 20  # How many of a view's best bring the turns around them.
-_REACH = np.array([-2, -1, 1, 2])
+_REACH = np.array([[-2], [-1], [1], [2]])
+_NEIGHBOUR_PARTS = 2
 _BYTES_PER_EPISODE = 1200
 _BYTES_PER_CHAR = 6
 _BYTES_PER_KEY = 220
@@ -102,7 +104,8 @@ class EpisodeIndex:
             if episode.id in self._places:
                 self._alive[self._places.pop(episode.id)] = False
             self._places[episode.id] = at
-            self._turns[int(place)].append(at)
+            if len(parts := self._turns[int(place)]) < _NEIGHBOUR_PARTS:
+                parts.append(at)
             self._chars += sum(len(sentence.said) for sentence in episode.sentences)
             self._chars += len(str(episode.origin.metadata))
             for term in terms_of(episode):
@@ -127,15 +130,15 @@ class EpisodeIndex:
     def search(self, probe: Probe, total: int | None = None) -> Pool:
         """`total` is the user's episode count, where this index holds only some of them."""
         size = len(self._episodes)
-        alive = self._alive[:size]
-        allowed = alive & self._selected(probe.selection)
-        dense = self._vectors[:size] @ probe.vectors.T
+        allowed = self._selected(probe.selection)
+        # BLAS would hand a matrix product to its threads, which on a busy machine takes a hundred times as long.
+        dense = np.vecdot(self._vectors[:size, None], probe.vectors)
         counts = np.zeros((len(probe.terms), size), np.float32)
         for row, term in zip(counts, probe.terms, strict=True):
             if term in self._terms:
                 row += np.bincount(self._terms[term], minlength=size)
         if len(self) < size:
-            counts *= alive
+            counts *= self._alive[:size]
         frequencies = np.array([np.count_nonzero(row) for row in counts], np.int64)
         count, weights = max(len(self), total or 0), np.empty(len(counts), np.float32)
         for at, ((term, weight), found) in enumerate(zip(probe.terms.items(), frequencies.tolist(), strict=True)):
@@ -143,11 +146,12 @@ class EpisodeIndex:
                 counts[at, misspelt] += _MISSPELT_COUNT
                 found = int(np.count_nonzero(counts[at]))
             weights[at] = weight * math.log(1 + (count - found + 0.5) / (found + 0.5))
-        matches = counts * ((_K1 + 1) * weights[:, None]) / (counts + self._length_damping())
+        matches = counts / (counts + self._length_damping())
+        matches *= (_K1 + 1) * weights[:, None]
 
         chosen = self._candidates(probe, allowed, dense, matches.sum(axis=0))
         return Pool(
-            episodes=[self._episodes[at] for at in chosen.tolist()],
+            episodes=list(map(self._episodes.__getitem__, chosen.tolist())),
             columns=self._columns.take(chosen),
             vectors=self._vectors.take(chosen, axis=0),
             dense=dense.take(chosen, axis=0),
@@ -181,10 +185,10 @@ class EpisodeIndex:
         if probe.periods:
             views.append(_best(main, allowed & self._during(probe.periods), probe.depth // 2))
 
+        around = (self._columns["place"][leaders] + _REACH).ravel().tolist()
+        views.append(np.fromiter(chain.from_iterable(filter(None, map(self._turns.get, around))), np.intp))
         chosen = np.zeros(len(allowed), np.bool_)
         chosen[np.concatenate(views)] = True
-        around = (self._columns["place"][leaders, None] + _REACH).ravel().tolist()
-        chosen[[at for place in self._turns.keys() & around for at in self._turns[place][:2]]] = True
         return (chosen & allowed).nonzero()[0]
 
     def _tagged(self, tags: Collection[str]) -> Mask:
@@ -196,7 +200,7 @@ class EpisodeIndex:
 
     def _selected(self, selection: Selection) -> Mask:
         said_at = self._columns["said_at"][: len(self._episodes)]
-        found = np.ones(len(said_at), np.bool_)
+        found = self._alive[: len(said_at)].copy()
         for group in selection.groups:
             found &= self._tagged(group)
         if selection.since is not None:

@@ -21,7 +21,7 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _IS_HAN = re.compile(f"[{_HAN}]")
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "‘": "'"})
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]{1,3}|'[a-z]{1,2}\b|\n|([!-/:-@\[-`{-~])\1{0,2}")
+_PIECE = re.compile(r" ?(?:[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]{1,3}|'[a-z]{1,2}\b|\n|([!-/:-@\[-`{-~])\1{0,2})")
 _MAX_TERM_CHARS = 40
 _TOKENS_PER_WORD = 1.3
 

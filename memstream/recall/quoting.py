@@ -14,10 +14,11 @@ from memstream.rows import Episode, Sentence
 
 # Log-odds that a sentence holds the answer, from a softmax regression on the tuning data.
 _TONES = {"statement": 0.0, "question": -0.3, "remark": -0.5, "filler": -3.0}
-_MATCH, _BEST_MATCH, _NEW_TERMS, _DETAIL, _DATED, _DATE_WANTED = 0.7, 0.7, 1.1, 0.8, 0.75, 2.0
+_MATCH, _NEW_TERMS, _DETAIL, _DATED, _DATE_WANTED = 0.7, 1.1, 0.8, 0.75, 2.0
+_BEST_MATCH = math.exp(0.7)
 _FEWEST_TERMS = 3  # Alone, "Last night was great!" tells nothing of its message.
 _PLAIN_MATCH, _LEAD = 0.5, 1.1
-_HAS_DETAIL = re.compile(r'[a-z] ["A-Z][a-zA-Z]|\d')
+_HAS_DETAIL = re.compile(r'[0-9"A-Z](?:(?<=[0-9])|(?<=[a-z] .)[a-zA-Z])')  # A number, a name or a title.
 
 
 class Excerpt(NamedTuple):
@@ -43,12 +44,11 @@ def excerpts(episode: Episode, intent: Intent) -> list[Excerpt]:
     if episode.borrowed or len(sentences) == 1:
         return [Excerpt(1.0, sum([sentence.tokens for sentence in sentences]), _FEWEST_TERMS, sentences)]
     said = [sentence for sentence in sentences if sentence.tone != "filler"] or sentences
-    held = [set(sentence.terms.split()) - term_set("pleasantries") for sentence in said]
-    odds = _odds(said, held, intent)
+    odds, sizes = _odds(said, intent)
     total = sum(odds)
     found: list[Excerpt] = []
-    for sentence, terms, own in zip(said, held, odds, strict=True):
-        excerpt = Excerpt(own / total, sentence.tokens, len(terms), (sentence,))
+    for sentence, own, size in zip(said, odds, sizes, strict=True):
+        excerpt = Excerpt(own / total, sentence.tokens, size, (sentence,))
         found.append(found.pop().joined(excerpt) if found and _retraction().match(sentence.said) else excerpt)
     found.sort(key=itemgetter(0), reverse=True)
     if len(found) > 1 and found[0].terms < _FEWEST_TERMS:
@@ -65,27 +65,28 @@ def best_sentence(sentences: Sequence[Sentence], intent: Intent) -> Sentence:
     return max(sentences, key=fit)
 
 
-def _odds(sentences: Sequence[Sentence], held: Sequence[set[str]], intent: Intent) -> list[float]:
-    asked = intent.terms.keys()
-    shared = [asked & sentence.terms.split() for sentence in sentences]
-    matches = [sum(map(intent.terms.__getitem__, terms)) for terms in shared]
-    best, whole = max(matches), max(1.0, sum(intent.terms.values()))
+def _odds(sentences: Sequence[Sentence], intent: Intent) -> tuple[list[float], list[int]]:
+    """With the number of each one's terms that are not pleasantries."""
+    asked, pleasantries = intent.terms, term_set("pleasantries")
+    whole = max(1.0, sum(asked.values()))
     dated = _DATED + _DATE_WANTED * ("when" in intent.cues)
-    odds = [
-        (1 + len(terms - matched)) ** _NEW_TERMS
-        * math.exp(
-            _TONES[sentence.tone]
-            + _MATCH * match / whole
-            + (_BEST_MATCH if match == best else 0.0)
-            + (dated if sentence.dated else 0.0)
-            + (_DETAIL if _HAS_DETAIL.search(sentence.said) else 0.0)
-        )
-        for sentence, terms, matched, match in zip(sentences, held, shared, matches, strict=True)
-    ]
+    odds, matches, sizes = [], [], []
+    for sentence in sentences:
+        terms = set(sentence.terms.split())
+        shared = terms.intersection(asked)
+        terms -= pleasantries
+        match = sum(map(asked.__getitem__, shared)) / whole
+        form = _TONES[sentence.tone] + (dated if sentence.dated else 0.0)
+        detail = _DETAIL if _HAS_DETAIL.search(sentence.said) else 0.0
+        odds.append((1 + len(terms - shared)) ** _NEW_TERMS * math.exp(_MATCH * match + form + detail))
+        matches.append(match)
+        sizes.append(len(terms))
+    best = max(matches)
+    odds = [own * _BEST_MATCH if match == best else own for own, match in zip(odds, matches, strict=True)]
     # A sentence with half of the query is why the episode was found, however little else it says.
-    if best >= _PLAIN_MATCH * whole and matches[odds.index(top := max(odds))] < best:
+    if best >= _PLAIN_MATCH and matches[odds.index(top := max(odds))] < best:
         odds[matches.index(best)] = top * _LEAD
-    return odds
+    return odds, sizes
 
 
 @cache

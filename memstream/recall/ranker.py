@@ -13,6 +13,7 @@ from memstream.models.embedder import Vectors
 from memstream.recall.features import Column
 
 WEIGHTS_FILE = Path(__file__).with_name("ranker.json")
+_BLOCK = 128  # BLAS hands larger products to its threads, and on a busy machine waits long for them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,8 @@ class Ranker:
         return self.score_matrix(np.array([features[name] for name in self.names], np.float32).T)
 
     def score_matrix(self, matrix: Vectors) -> Vectors:
-        return matrix @ self.linear + np.tanh(matrix @ self.hidden + self.bias) @ self.output
+        hidden = np.concatenate([matrix[at : at + _BLOCK] @ self.hidden for at in range(0, len(matrix), _BLOCK)])
+        return matrix @ self.linear + np.tanh(hidden + self.bias) @ self.output
 
     def save(self, path: Path) -> None:
         """One line for each feature: its linear weight, then its weights into the hidden layer."""

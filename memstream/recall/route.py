@@ -169,8 +169,10 @@ def _asks_for_slot(question: str, asked: set[str], subjects: dict[str, set[str]]
     if not subjects or len(asked - _neutral()) > _VACANT_TERMS:
         return False
     for relation in scene.relations:
+        if not relation.kin and not any(way.search(question) for way in _ways().get(relation.name, ())):
+            continue
         named, is_way = _relation_terms(relation, question, asked)
-        if named is not None and (is_way or relation.kin):
+        if named is not None:
             rest = asked - named - _neutral()
             if not rest or (is_way and rest in subjects.values()):
                 return True
@@ -183,9 +185,10 @@ def _best_slots(question: str, asked: set[str], subjects: dict[str, set[str]], s
         if slot[0] not in subjects:
             continue
         named, is_way = _relation_terms(scene.relations.get(slot[1]), question, asked - subjects[slot[0]])
-        rest = asked - subjects[slot[0]] - (named or set()) - _neutral()
-        values = {term for span in spans for term in terms(span.value)} if rest and named is not None else set()
-        if named is not None and rest <= values:
+        if named is None:
+            continue
+        rest = asked - subjects[slot[0]] - named - _neutral()
+        if not rest or rest <= {term for span in spans for term in terms(span.value)}:
             found[not rest, is_way].append(slot)
     return found[max(found)] if found else []
 
@@ -217,8 +220,10 @@ def _subjects(spoken: list[str], scene: Scene) -> Iterator[tuple[str, set[str]]]
 
 def _relation_terms(relation: Relation, question: str, asked: set[str]) -> tuple[set[str] | None, bool]:
     """The terms with which the question asks for the relation, or None; and whether it does so in a listed way."""
-    nouns, verbs = _vocabulary(relation)
+    nouns, verbs, every = _vocabulary(relation)
     ways = _ways().get(relation.name)
+    if not ways and every.isdisjoint(asked):
+        return None, False
     named = [phrase for phrase in (nouns if ways else nouns + verbs) if phrase <= asked]
     matches = [found for way in ways or () if (found := way.search(question))]
     if not named and not matches:
@@ -250,12 +255,13 @@ def _values(scene: Scene, slot: Slot, intent: Intent) -> list[Span]:
 
 
 @lru_cache(maxsize=1024)
-def _vocabulary(relation: Relation) -> tuple[list[frozenset[str]], list[frozenset[str]]]:
+def _vocabulary(relation: Relation) -> tuple[list[frozenset[str]], list[frozenset[str]], frozenset[str]]:
+    """The terms of each of its nouns, of each of its verbs, and of all."""
     nouns, verbs = (
         [found for phrase in phrases if (found := frozenset(terms(phrase)))]
         for phrases in ((relation.name, *relation.nouns), relation.verbs)
     )
-    return nouns, verbs
+    return nouns, verbs, frozenset[str]().union(*nouns, *verbs)
 
 
 @cache
