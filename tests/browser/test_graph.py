@@ -15,7 +15,7 @@ def test_the_graph_is_drawn_once_enough_users_say_the_same(page, memory):
     memory.flush()
     open_tab(page, "Knowledge")
     expect(panel.locator(".node")).to_have_count(6)
-    assert sorted(panel.locator(".edge").all_text_contents()) == ["contains", "is a", "is a", "is an"]
+    assert sorted(panel.locator(".edge").all_text_contents()) == ["contains", "is a", "is a", "is a"]
 
     panel.get_by_role("img", name="gazpacho").focus()
     expect(panel.get_by_role("status")).to_contain_text("Gazpacho is a soup.")
@@ -31,7 +31,7 @@ def test_the_graph_is_drawn_once_enough_users_say_the_same(page, memory):
 def test_in_a_crowded_graph_no_node_covers_another_and_labels_stay_text(page):
     nodes = [{"id": str(at), "label": f"<b>{'long ' * (at % 7)}{at}</b>", "kind": "Concept"} for at in range(100)]
     pairs = [(at, at % 3) for at in range(1, 100)] + [(5, 2), (2, 5), (7, 7)]
-    edges = [{"source": str(one), "target": str(other), "text": "<i>"} for one, other in pairs]
+    edges = [{"source": str(one), "target": str(other), "wording": "is", "text": "<i>"} for one, other in pairs]
     page.route("**/ui/graph", lambda route: route.fulfill(json={"nodes": nodes, "edges": edges, "truncated": True}))
     panel = open_tab(page, "Knowledge")
     expect(panel).to_contain_text("100 nodes, 102 edges, of a larger graph")

@@ -54,7 +54,7 @@ export function graphView(memory) {
       [...pairs.values()].flatMap((shared) =>
         shared.map((edge, at) => [
           edge,
-          edgeView(edge.text, byId.get(edge.source), byId.get(edge.target), at - (shared.length - 1) / 2),
+          edgeView(edge.wording, byId.get(edge.source), byId.get(edge.target), at - (shared.length - 1) / 2),
         ]),
       ),
     );
@@ -95,8 +95,7 @@ function nodeView(node, point) {
 }
 
 /** `row` keeps apart the labels of edges that join the same two nodes. */
-function edgeView(sentence, source, target, row) {
-  const wording = sentence.slice(source.label.length, -`${target.label}.`.length).trim();
+function edgeView(wording, source, target, row) {
   const [from, to] = [rim(source, target), rim(target, source)];
   const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
   const arrow = { d: "M0 0 -7 -3.5 -7 3.5z", transform: `translate(${to.x} ${to.y}) rotate(${degrees})` };
