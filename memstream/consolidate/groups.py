@@ -3,6 +3,8 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+import numpy as np
+
 from memstream.backends.index import Pool
 from memstream.language.lexicon import word_set
 from memstream.language.tokens import words
@@ -66,7 +68,7 @@ def denies(text: str) -> bool:
 
 def _near(seed: Episode, vector: Vectors, pool: Pool) -> list[Episode]:
     """The closest first. An embedder hardly sees a denial or who is speaking, so those are checked apart."""
-    cosines = pool.vectors @ vector
+    cosines = np.vecdot(pool.vectors, vector)
     hopeful = (cosines >= (_THRESHOLD - (1 - _MEANING)) / _MEANING).nonzero()[0]
     scored = [(affinity(float(cosines[at]), seed, pool.episodes[at]), pool.episodes[at]) for at in hopeful]
     return [

@@ -54,12 +54,13 @@ class _Source:
         sentences = [tokens_of(sentence.said) for sentence in episode.sentences]
         pairs = [pair for tokens in sentences for pair in pairwise(tokens)]
         self._stems = {stem(fold(token)) for tokens in sentences for token in tokens}
-        self._owner = {*words(episode.origin.name or ""), *words(scope.user_id)}
-        self._capitalised = {
+        self._owner = {*words(episode.origin.name or ""), fold(scope.user_id)}
+        self._namelike = {
             fold(token)
             for before, token in pairs
             if token[0].isupper() and before != ":" and not episode.said.isupper()
         }
+        self._namelike |= {fold(token) for before, token in pairs if _is_surname(fold(before), fold(token))}
         self._counted = {fold(token) for before, token in pairs if fold(before) in ("a", "an")}
         self._counted |= {
             singular(word) for tokens in sentences for word in map(fold, tokens) if singular(word) != word
@@ -70,7 +71,7 @@ class _Source:
             if not listed("sensitive").isdisjoint(singular(fold(token)) for token in tokens)
             for token in tokens
         }
-        in_passing = [item for item in appositions_of(episode) if item.subject not in self._capitalised]
+        in_passing = [item for item in appositions_of(episode) if item.subject not in self._namelike]
         self._vouched = {
             " ".join(_plain(item.subject, is_plural=item.is_plural))
             for item in (*statements_of(episode), *in_passing)
@@ -111,7 +112,7 @@ class _Source:
 
     def _is_common(self, plain: Sequence[str]) -> bool:
         return all(
-            is_word(word) and word not in self._capitalised and not self._is_given_name(word, plain)
+            is_word(word) and word not in self._namelike and not self._is_given_name(word, plain)
             for word in _less_public_names(plain)
             if word != "of"
         )
@@ -138,11 +139,21 @@ class _Source:
         if any(word in listed("given_names") for word in own):
             return is_class and is_kind and len(plain) == 1 and not unknown
         # Two such words make a first and a last name.
-        if len(own) > 1 and not is_thing(own[-1]) and (len(unknown) > 1 or not self._capitalised.isdisjoint(own[1:])):
+        if len(own) > 1 and not is_thing(own[-1]) and (len(unknown) > 1 or not self._namelike.isdisjoint(own[1:])):
             return False
         if is_class:
             return is_kind or (is_thing(head) and plain[0] in self._counted)
         return statement.wording in _ONLY_OF_THINGS
+
+
+def _is_surname(before: str, word: str) -> bool:
+    """Whether a word follows what may be a given name, as in "kwame frost", which has no capital to show it."""
+    if before in listed("given_names") or before in listed("titles"):
+        is_after_name = True
+    else:
+        is_known = is_word(before) or before in function_words() or before in public_names()
+        is_after_name = before.isalpha() and not is_known
+    return is_after_name and (not is_thing(singular(word)) or word in listed("surnames"))
 
 
 def _words(label: str) -> list[str]:

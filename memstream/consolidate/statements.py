@@ -1,6 +1,6 @@
 """The built-in abstraction: finds general statements, such as "Gazpacho is a cold soup from Spain".
 
-It reads only the start of a sentence, and only a few shapes. What it finds is a proposal, for `privacy` to judge.
+It reads only a few shapes of sentence. What it finds is a proposal, for `privacy` to judge.
 """
 
 import re
@@ -61,17 +61,32 @@ def read(sentence: str) -> Iterator[Proposal]:
     if not _doubts().isdisjoint(words):
         return
     words = [word for word in words if word not in listed("dropped")]
+    yield from _clause(words)
+    for at in range(1, len(words) - 3):  # "I made gazpacho, which is a cold soup."
+        if words[at + 1 : at + 3] == [",", "which"] and "VERB" in parts_of_speech(words[at - 1]):
+            yield from (item for item in _clause([words[at], *words[at + 3 :]]) if _is_kind(item.target))
+
+
+def _clause(words: Sequence[str]) -> Iterator[Proposal]:
     article = words[0] if words and words[0] in _ARTICLES else None
     words = words[bool(article) :]
     for size in range(1, _MAX_SUBJECT_WORDS + 1):
         if size >= len(words) or words[size - 1] in _BREAKS or words[size - 1] in function_words():
             return
-        if found := list(_predicates(words[size:])):
+        if found := [item for item in _predicates(words[size:]) if _is_specific(words[size - 1], *item)]:
             is_plural = words[size] == "are" or words[size] in _plural_verbs()
             # "The kitchen is small" is about one kitchen. "The whale is a mammal" is about them all.
             if article != "the" or (found[0][0] in ("is a", "is the") and _is_kind(found[0][1])):
                 yield from (Proposal(" ".join(words[:size]), *predicate, is_plural) for predicate in found)
             return
+
+
+def _is_specific(head: str, wording: str, target: str) -> bool:
+    """Not "yoga is a way", "a ton has gone" or "tea makes life sweet"."""
+    words = target.partition(" of ")[0].split()
+    found = parts_of_speech(words[-1])
+    is_noun = not found or "NOUN" in found
+    return listed("vague").isdisjoint(map(singular, [head, *words])) and (is_noun or wording == "is")
 
 
 def _without_opener(words: list[str]) -> list[str]:
@@ -103,7 +118,7 @@ def _complement(words: Sequence[str], *, is_plural: bool) -> Iterator[tuple[str,
     if len(words) > 2 and singular(words[0]) in listed("classifiers") and words[1] == "of":
         article, words = "a", words[2:]
     phrase, rest = _phrase(words)
-    if not phrase:
+    if not phrase or phrase[0] == "like":
         return
     head = singular(phrase[-1], is_plural=is_plural)
     if not article and not (is_plural and head != phrase[-1]):

@@ -181,7 +181,8 @@ class Reader:
         with metrics.timed("abstract"):
             if has_insights:
                 depth = max(_INSIGHT_DEPTH, intent.plan.top_k if query.selection.kinds == {"insight"} else 0)
-                found = self._store.search_insights(query.scope.key, replace(probe, depth=depth))
+                plain = Probe(probe.vectors[:1], probe.terms, query.selection, depth=depth)
+                found = self._store.search_insights(query.scope.key, plain)
                 nearby = insights.nearby(found, query.selection)
             if self.knowledge:
                 general = self.knowledge.find(query.scope, intent, query.selection, probe.vectors[0])

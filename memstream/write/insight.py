@@ -17,7 +17,7 @@ _MARKS = re.compile(r" \(\d+ messages?, [\w ]+\)( \[superseded: [^\]]*\])?$")
 
 
 def write_insight(draft: Draft, seq: int, event: InsightEvent, store: UserMemory) -> None:
-    """It takes the place of every insight whose sources it has, and gives way to one that has all of its own."""
+    """It takes the place of every insight whose sources it has, and gives way to any other that shares one."""
     memory_id = digest(draft.scope, sorted(event.rows.items()))
     entry = insight_entry_id(memory_id)
     known = store.lookup({draft.scope: [entry, *event.rows]})[draft.scope]
@@ -36,9 +36,12 @@ def write_insight(draft: Draft, seq: int, event: InsightEvent, store: UserMemory
     others = [
         row for row in (*stored, *draft.rows.values()) if isinstance(row, Insight) and row.id not in draft.dropped
     ]
-    if len(sources) > MAX_INSIGHT_SOURCES or any(sources.keys() <= set(row.sources) for row in others):
+    rivals = [row for row in others if not sources.keys().isdisjoint(row.sources)]
+    if len(sources) > MAX_INSIGHT_SOURCES or any(
+        row.is_edited or not sources.keys() > set(row.sources) for row in rivals
+    ):
         return
-    replaced = [row.id for row in others if sources.keys() >= set(row.sources) and not row.is_edited]
+    replaced = [row.id for row in rivals]
     draft.dropped += replaced
     draft.head = replace(draft.head, episodes=draft.head.episodes - len(replaced))
     inherited = {item for row in members for item in (row.inherited if isinstance(row, Insight) else row.anchors)}

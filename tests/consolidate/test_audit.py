@@ -26,6 +26,7 @@ WORDINGS = {
         "Soup is made of tomatoes and {}.",
         "Fun fact: {} is a cold fish.",
         "{} lives in Spain.",
+        "We had soup with {}.",
         "A {} is a liar.",
     ],
     "contact": [

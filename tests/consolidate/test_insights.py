@@ -41,7 +41,7 @@ def test_paraphrases_become_one_insight_that_names_its_sources(open_memory):
     memory.flush()
     [hit] = insights(memory)
     assert (hit.kind, hit.sources, memory.get(hit.id, **ADA)) == ("insight", ["m2", "m1", "m0"], hit)
-    assert hit.text.startswith("user: Often speaks of latte")
+    assert hit.text.startswith("user: Often speaks of morning, latte")
     assert hit.text.endswith("(3 messages, 10 March 2026 to 12 March 2026)")
     assert len(memory.memories(**ADA).items) == 5
 
@@ -68,6 +68,13 @@ def test_paraphrases_become_one_insight_that_names_its_sources(open_memory):
 def test_what_does_not_make_a_third(memory, third):
     memory.add([third], **ADA)
     drink(memory, range(2))
+    assert sources(memory) == []
+
+
+@pytest.mark.parametrize("text", ["I really appreciate all your {} support.", "Wow, Nate, so very excited and {}!"])
+def test_courtesies_make_none(memory, text):
+    memory.add([text.format(word) for word in ("kind", "warm", "proud")], **ADA)
+    memory.flush()
     assert sources(memory) == []
 
 

@@ -16,7 +16,7 @@ from memstream.models.embedder import load_embedder
 from tests.consolidate.world import KEPT, USERS, WHOLE, chat_of, graph_of
 from tests.doubles import HashingEmbedder, said
 from tests.embedded.test_erasure import marks_in
-from tests.serving import until
+from tests.serving import serving, until
 
 SOUP = "Gazpacho is a cold soup."
 DAY = 86_400
@@ -186,6 +186,17 @@ def test_erased_labels_leave_the_files(open_memory, tmp_path):
         memory.forget(user_id=name, everything=True)
         assert not [mark for mark in marks_in(tmp_path) if mark.startswith(name)]
     assert (len(stored(memory)), len(marks_in(tmp_path))) == (24, 12)
+
+
+def test_knowledge_travels_over_rest_and_the_key_decides_the_graph(tmp_path):
+    with (
+        serving(tmp_path) as server,
+        server.client(server.key("acme")) as acme,
+        server.client(server.key("x")) as other,
+    ):
+        tell(acme)
+        [hit] = acme.search("What is gazpacho?", user_id="newcomer")
+        assert (hit.text, hit.kind, hit.said_at, known(other)) == (SOUP, "knowledge", None, [])
 
 
 def test_a_search_goes_on_without_the_graph(memory, monkeypatch):

@@ -39,6 +39,7 @@ def texts(*arguments, **options):
         ("Gazpacho is a soup made of tomatoes, peppers and cucumber.", "Gazpacho is made of cucumber."),
         ("Gazpacho's a cold soup.", "Gazpacho is a cold soup."),
         ("Gazpacho is a soup served cold.", "Gazpacho is a cold soup."),
+        ("I made gazpacho, which is a cold soup.", "Gazpacho is a cold soup."),
         ("Quokkas are small marsupials.", "Quokka is a marsupial."),
         ("A quokka is a marsupial that lives in Australia.", "Quokka lives in Australia."),
         ("The whale is a mammal.", "Whale is a mammal."),
@@ -73,6 +74,9 @@ def test_general_statements(text, wanted):
         "Ben says tea is a soup.",
         "The kitchen is small.",
         "Dogs are the best.",
+        "Yoga is a great way to relax.",
+        "A lot has changed.",
+        "Turtles are like monks.",
         "My sister is a nurse.",
         "Our soup is a stew.",
         "Today is a holiday.",
@@ -142,6 +146,8 @@ def test_wordings_merge_into_one_node_of_one_kind():
         ("soup", "is related to", "marta kowalska"),
         ("soup", "is related to", "rose baker"),
         ("soup", "is related to", "baker"),
+        ("soup", "is related to", "frost"),
+        ("soup", "is related to", "marsh"),
         ("soup", "is related to", "+48 555 0199"),
         ("soup", "is related to", "five five five"),
         ("soup", "is related to", "mk@example.com"),
@@ -155,7 +161,7 @@ def test_wordings_merge_into_one_node_of_one_kind():
 def test_a_models_proposal_is_judged_by_its_source(proposal):
     source = (
         "My friend Marta Kowalska and Rose Baker make a soup of tomatoes. Ring +48 555 0199, that is five five five, "
-        "or write to mk@example.com. The password is swordfish."
+        "or write to mk@example.com. The password is swordfish. So do kwame frost and bill marsh."
     )
     assert texts(source, proposal) == []
     assert texts(source, ("soup", "contains", "tomatoes")) == ["Soup contains tomatoes."]

@@ -52,7 +52,7 @@ class SqliteNodeIndex:
             cached = self._tenants.get(tenant, self._empty)
             if (version := meta(sql, _VERSION)) != cached.version:
                 cached = self._refreshed(sql, tenant, cached._replace(version=version))
-        cosines = cached.vectors @ vector
+        cosines = np.vecdot(cached.vectors, vector)
         best = np.argpartition(-cosines, limit)[:limit] if len(cosines) > limit else np.arange(len(cosines))
         return {cached.ids[at]: float(cosines[at]) for at in best[np.argsort(-cosines[best])]}
 
