@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 KAFKA := .cache/kafka/.fetched
 
-.PHONY: demo test lint schemas format test-install constraints cluster test-cluster
+.PHONY: demo test lint schemas format test-install constraints dashboards
+.PHONY: cluster bench-cluster test-cluster test-models test-browser test-deploy
 
 demo: $(READY)
 	$(BIN)/memstream demo
@@ -15,8 +16,24 @@ test: $(READY)
 cluster: $(READY) $(KAFKA)
 	$(BIN)/python -m deploy.local
 
+bench-cluster: $(READY) $(KAFKA)
+	$(BIN)/python -m deploy.local.bench
+
 test-cluster: $(READY) $(KAFKA)
+	tests/deploy/setup-prometheus.sh
 	$(BIN)/pytest tests/cluster
+
+test-models: $(READY)
+	$(BIN)/python -m tests.models.prepare
+	$(BIN)/pytest tests/models
+
+test-browser: $(READY)
+	$(BIN)/pytest tests/browser
+
+test-deploy: $(READY)
+	tests/deploy/setup-prometheus.sh
+	tests/deploy/setup.sh
+	$(BIN)/pytest tests/deploy
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -26,6 +43,9 @@ lint: $(READY)
 
 schemas: $(READY)
 	$(BIN)/python -m memstream.schemas schemas
+
+dashboards: $(READY)
+	$(BIN)/python -m deploy.grafana.generate
 
 format: $(READY)
 	$(BIN)/ruff check --fix .

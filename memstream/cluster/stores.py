@@ -188,10 +188,13 @@ class Stores:
         earlier = Broker(self.settings.model_copy(update={"kafka_generation": stamp.generation}))
         try:
             topic = earlier.describe(earlier.names.turns)
-            if topic == (stamp.topic_id, stamp.partitions) and not KafkaLog(earlier).barrier(None)():
-                raise StoreMismatchError(
-                    f"{earlier.names.turns} has events that are not applied; let its writers finish"
-                )
+            if topic != (stamp.topic_id, stamp.partitions):
+                return
+            log, names = KafkaLog(earlier), earlier.names
+            if not log.barrier(None)():
+                raise StoreMismatchError(f"{names.turns} has events that are not applied; let its writers finish")
+            if self.settings.consolidation and any(Backlog(earlier, log).lag(range(log.partitions)).values()):
+                raise StoreMismatchError(f"{names.episodes} has notices that wait; let its consolidators finish")
         finally:
             earlier.close()
 

@@ -1,16 +1,18 @@
 """A cluster of real processes under a name of its own, and ways to look into it."""
 
 import os
+import time
 import uuid
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local.pipeline import Pipeline
-from memstream import Client, Settings
+from memstream import Client, Settings, UnavailableError
 from memstream.backends.milvus import layout
 from memstream.cluster.stores import Stores
 from memstream.models.embedder import load_embedder
@@ -26,7 +28,22 @@ def embedder():
 
 
 def settings_of(env, **changes):
-    return Settings(**{name.removeprefix("MEMSTREAM_").lower(): value for name, value in env.items()} | changes)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in env.items():
+            patch.setenv(name, value)
+        return Settings(**changes)
+
+
+def insist(call):
+    """As a platform would: a call that meets an outage is made again."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return call()
+        except UnavailableError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 def new_name():
@@ -81,8 +98,7 @@ class Running:
     def settle(self):
         """Waits until all is written, through any outage that is still ending."""
         until(lambda: self.parts() == {"kafka": "ok", "milvus": "ok"}, PATIENCE)
-        until(self.stores.log.barrier(None), PATIENCE)
-        self.memory.flush(timeout=PATIENCE)
+        insist(lambda: self.memory.flush(timeout=PATIENCE))
 
     def parts(self):
         return httpx.get(f"{self.url}/readyz", trust_env=False).json().get("parts", {})

@@ -8,6 +8,9 @@ from types import SimpleNamespace
 import httpx
 import pytest
 import ray
+from memstream.serve import roles
+from memstream.serve.app import Api
+from memstream.serve.remote import RemoteEmbedder, RemotePlanner, RemoteSelector
 from ray import cloudpickle, serve
 
 from memstream import Memory, Settings
@@ -16,9 +19,6 @@ from memstream.bench import chat
 from memstream.embedded import Embedded
 from memstream.recall.reader import Query
 from memstream.rows import Scope
-from memstream.serve import roles
-from memstream.serve.app import Api
-from memstream.serve.remote import RemoteEmbedder, RemotePlanner, RemoteSelector
 from tests.cluster.running import embedder
 from tests.doubles import START
 from tests.serving import new_key

@@ -1,20 +1,22 @@
-"""2,000 turns of 50 users go through a fault, and some are erased. The memory must end as in a quiet run."""
+"""2,000 turns of 50 users go through a fault, and some are erased. The memory must end as in a quiet run.
+
+Consolidation is off, since insights depend on when batches close. It meets faults in a suite of its own.
+"""
 
 import signal
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
 
-from memstream import UnavailableError
 from memstream.backends.kafka.broker import client_config
 from memstream.bench import chat
 from memstream.cluster.dead_letters import DeadLetters
 from memstream.rows import Scope
-from tests.cluster.running import PATIENCE, metric, running
+from tests.cluster.running import PATIENCE, insist, metric, running
 from tests.serving import until
 
 USERS = {f"user-{n}": chat.turns(40, seed=n) for n in range(50)}
@@ -25,15 +27,8 @@ CALLS = [(user, turns[at : at + 4], f"day-{at // 20}") for at in range(0, 40, 4)
 
 
 def send(cluster, calls):
-    """As a platform would: a call that is refused is sent again, before the user's next."""
     for user, turns, session_id in calls:
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            try:
-                cluster.memory.add(turns, user_id=user, session_id=session_id, wait=False)
-                break
-            except UnavailableError:
-                assert time.monotonic() < deadline
+        insist(partial(cluster.memory.add, turns, user_id=user, session_id=session_id, wait=False))
 
 
 def under_way(cluster, fault):
@@ -65,6 +60,12 @@ def memory_of(cluster):
 
 
 @pytest.fixture(scope="module")
+def cluster(backing, tmp_path_factory):
+    with running(backing, tmp_path_factory.mktemp("cluster"), consolidation=False) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
 def quiet(cluster):
     under_way(cluster, lambda: None)
     assert metric(cluster.writer, "memstream_messages_total", status="stored") == TOTAL
@@ -77,7 +78,7 @@ def quiet(cluster):
 
 @pytest.fixture
 def shaken(quiet, backing, tmp_path):
-    with running(backing, tmp_path, milvus_timeout=5, kafka_timeout=5) as started:
+    with running(backing, tmp_path, consolidation=False) as started:
         yield started
 
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import httpx
 import pytest
-from confluent_kafka import Producer
+from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from memstream import StoreMismatchError
@@ -42,6 +42,11 @@ def logged(stores):
 def apply(stores, records):
     with closing(Intake(stores, HashingEmbedder())) as intake:
         return intake.apply(records)
+
+
+def commit(stores, group, topic, offsets):
+    with closing(Consumer(client_config(stores.settings) | {"group.id": group})) as consumer:
+        consumer.commit(offsets=[TopicPartition(topic, *item) for item in offsets.items()], asynchronous=False)
 
 
 def said(stores, scope):
@@ -107,7 +112,9 @@ def test_a_resized_topic_is_refused_and_a_new_generation_keeps_the_order(stores,
     with changed(stores, kafka_generation=1, kafka_partitions=7) as wider:
         with pytest.raises(StoreMismatchError, match="let its writers finish"):
             wider.initialise()
-        apply(stores, logged(stores))
+        commit(stores, stores.broker.names.writers, stores.broker.names.turns, apply(stores, logged(stores)))
+        with pytest.raises(StoreMismatchError, match="let its consolidators finish"):
+            wider.initialise()
 
         topic = stores.broker.names.turns
         stores.broker.admin.create_partitions([NewPartitions(topic, 5)])[topic].result()

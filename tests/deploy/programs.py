@@ -1,4 +1,4 @@
-"""The real programs that `setup.sh` provides, and what they render."""
+"""The real programs that the set-up scripts provide, and what they render."""
 
 import functools
 import json
@@ -24,7 +24,7 @@ class FailedError(Exception):
 def program(name):
     path = CACHE / "bin" / name
     if not path.exists():
-        raise FailedError(f"{name} is missing; run tests/deploy/setup.sh")
+        raise FailedError(f"{name} is missing; `make test-deploy` fetches it")
     return path
 
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# Puts the programs that tests/deploy runs into .cache/deploy/bin. It needs micromamba and Go, and apt unless
-# prometheus and promtool are on the PATH.
+# Puts Helm, Kubernetes, Compose and the operators' code into .cache/deploy/bin. It needs micromamba and Go.
 set -euo pipefail
 cd "$(dirname "$0")"
 cache=$(cd ../.. && pwd)/.cache/deploy
@@ -10,29 +9,16 @@ stamp=$(cat setup.sh operators/* | sha256sum)
 for program in micromamba go openssl; do
     command -v "$program" >/dev/null || { echo "tests/deploy needs $program on the PATH" >&2; exit 1; }
 done
-rm -rf "$cache"
+rm -rf "$cache/conda" "$cache/crds"
 mkdir -p "$cache/bin"
 
 kubernetes() {
     micromamba create --quiet --yes --prefix "$cache/conda" --channel conda-forge \
         kubernetes-helm=4.2.0 kubernetes-server=1.34.3 etcd=3.4.16 docker-compose=5.5.1
-    ln -s "$cache"/conda/bin/{helm,kube-apiserver,etcd,docker-compose} "$cache/bin"
+    ln -sf "$cache"/conda/bin/{helm,kube-apiserver,etcd,docker-compose} "$cache/bin"
 }
 
-# conda-forge's has no promtool. The package is unpacked, since installing it would start a server.
-prometheus() {
-    if type -P prometheus >/dev/null && type -P promtool >/dev/null; then
-        ln -s "$(type -P prometheus)" "$(type -P promtool)" "$cache/bin"
-        return
-    fi
-    cd "$cache"
-    apt-get download -qq prometheus 2>/dev/null || { apt-get update -qq && apt-get download -qq prometheus; }
-    dpkg --extract prometheus_*.deb debian
-    ln -s "$cache"/debian/usr/bin/{prometheus,promtool} bin
-}
-
-kubernetes & first=$!
-prometheus & second=$!
+kubernetes & download=$!
 
 cd operators
 export CGO_ENABLED=0
@@ -45,6 +31,5 @@ go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o "$cache/bin/" . \
     paths=github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1 \
     output:crd:dir="$cache/crds"
 
-wait "$first"
-wait "$second"
+wait "$download"
 echo "$stamp" >"$cache/stamp"

@@ -3,7 +3,7 @@ import re
 import socket
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -16,9 +16,10 @@ from deploy.grafana.boards import BOARDS
 from deploy.grafana.generate import FOLDER
 from deploy.grafana.generate import render as render_board
 from deploy.local.process import HOST, Process, accepts, free_port
-from memstream import Client, MemstreamError, metrics
+from memstream import metrics
 from tests.deploy.monitoring import RULES, panel_queries, scraping
 from tests.deploy.programs import of_kind, render
+from tests.deploy.traffic import LIMITS, PLAN, chat
 from tests.scripted import scripted
 from tests.serving import new_key, until
 
@@ -90,21 +91,6 @@ def test_that_check_does_refuse_what_is_wrong(expression):
         labels_of(promql_parser.parse(expression))
 
 
-def chat(url, keys, number):
-    """One round of what a platform does, with a call that is refused and one that is past a quota."""
-    with Client(url, api_key=keys["acme"], retries=0) as memory:
-        user = f"user-{number}"
-        memory.add(["I moved from Lisbon to Porto.", "I keep bees, and a bee is an insect."], user_id=user)
-        memory.context("Where do I live?", user_id=user)
-        memory.ask("What do I keep?", user_id=user)
-        memory.flush(user_id=user)
-        memory.forget(user_id=user, everything=True)
-        with suppress(MemstreamError):
-            memory.get("none", user_id=user)
-    with Client(url, api_key=keys["trial"], retries=0) as memory, suppress(MemstreamError):
-        memory.add("I keep goats.", user_id="bob")
-
-
 @contextmanager
 def watched(folder, arguments, **settings):
     """A memstream server's URL, and a Prometheus that scrapes it."""
@@ -121,11 +107,9 @@ def watched(folder, arguments, **settings):
 
 def test_every_panel_has_data_from_a_real_server_but_those_of_the_cluster(tmp_path):
     keys = {name: new_key(tmp_path / "store" / "keys.json", name) for name in ("acme", "trial")}
-    limits = '{"trial": {"messages_per_day": 0}}'
-    settings = {"tenant_metrics": "true", "tenant_limits": limits, "planner_timeout": "60"}
     arguments = ["serve", f"--data={tmp_path / 'store'}"]
-    with scripted() as llm, watched(tmp_path, arguments, **llm.settings("planner", **settings)) as (url, prometheus):
-        llm.script("planner", {"queries": [], "names": ["Nobody"], "time": None, "k": 10})
+    with scripted() as llm, watched(tmp_path, arguments, **llm.settings("planner", **LIMITS)) as (url, prometheus):
+        llm.script("planner", PLAN)
         for number in range(30):
             chat(url, keys, number)
             if (empty := prometheus.panels_without_data()) == CLUSTER_ONLY:

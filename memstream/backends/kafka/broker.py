@@ -32,6 +32,8 @@ _MOVING = {
     KafkaError.NOT_COORDINATOR,
     KafkaError.LEADER_NOT_AVAILABLE,
     KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
     KafkaError.OFFSET_NOT_AVAILABLE,
 }
 
@@ -43,11 +45,12 @@ class Names(NamedTuple):
     episodes: str
     dead_letters: str
     writers: str
+    consolidators: str
 
     @classmethod
     def of(cls, settings: Settings) -> "Names":
         name, generation = settings.cluster_name, settings.kafka_generation
-        return cls(*(f"{name}-{part}-{generation}" for part in ("turns", "episodes", "dead-letters", "writers")))
+        return cls(*(f"{name}-{part.replace('_', '-')}-{generation}" for part in cls._fields))
 
 
 class Topic(NamedTuple):
@@ -185,7 +188,7 @@ class Broker:
             )
             return {item.partition: (first[item].result().offset, last[item].result().offset) for item in wanted}
 
-        return self._patiently(ask)
+        return self._patiently(topic, ask)
 
     def committed(self, group: str, topic: str, partitions: Iterable[int]) -> dict[int, int]:
         """The next offset that the group needs of each partition: 0 where it has committed none."""
@@ -199,7 +202,7 @@ class Broker:
                 raise KafkaException(errors[0])
             return {item.partition: max(0, item.offset) for item in found.topic_partitions}
 
-        return self._patiently(ask)
+        return self._patiently(topic, ask)
 
     def close(self) -> None:
         self._closing.set()
@@ -211,7 +214,7 @@ class Broker:
         if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL, KafkaError._RESOLVE, KafkaError._TRANSPORT):
             self._refusal = error.str()
 
-    def _patiently(self, ask: Callable[[], Result]) -> Result:
+    def _patiently(self, topic: str, ask: Callable[[], Result]) -> Result:
         """The admin client does not itself wait for a leader or a coordinator that is starting or has moved."""
         deadline = time.monotonic() + self._timeout
         with kafka_errors():
@@ -222,6 +225,7 @@ class Broker:
                     if error.args[0].code() not in _MOVING or time.monotonic() > deadline:
                         raise
                 time.sleep(0.1)
+                self.admin.list_topics(topic, self._timeout)  # It would go on using what it has cached.
 
     def _new_producer(self) -> Producer:
         return Producer(
