@@ -37,6 +37,7 @@ COMMANDS = {
     "doctor": ("memstream.cli.doctor:doctor", "Check the settings and every dependency."),
     "eval": ("memstream.cli.evaluate:evaluate", "Measure recall or answers on a benchmark."),
     "fit": ("memstream.cli.evaluate:fit", "Fit the selector's weights."),
+    "study": ("memstream.cli.study:study", "Take parts out, grow the memory, add noise, and plot recall."),
     "samples": ("memstream.cli.samples:samples", "Write samples for tuning the generative selector."),
     "bench": ("memstream.cli.bench:bench", "Measure speed and memory use, here or of a server."),
 }

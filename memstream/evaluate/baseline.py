@@ -25,7 +25,7 @@ class Baseline:
             for stem, count in Counter(found).items():
                 self._postings[stem][at] = count * (_K1 + 1) / (count + damping)
 
-    def retrieve(self, question: str) -> Retrieved:
+    def retrieve(self, question: str, max_words: int = MAX_WORDS) -> Retrieved:
         """Its context takes the best messages that still fit."""
         scores: defaultdict[int, float] = defaultdict(float)
         for stem in sorted(set(content_stems(question))):
@@ -34,7 +34,7 @@ class Baseline:
             for at, weight in postings.items():
                 scores[at] += rarity * weight
         ranked = [self._messages[at] for at in sorted(scores, key=lambda at: -scores[at])[:100]]
-        room, lines = MAX_WORDS, {}
+        room, lines = max_words, {}
         for message in ranked:
             if (size := len(quoted(message).split())) <= room:
                 lines[message["id"]] = quoted(message)

@@ -1,8 +1,10 @@
-"""Copies of a labelled conversation as people would have typed it. The same conversation gives the same copy."""
+"""Copies of a labelled conversation with slips, bursts or other talk in it. The same input gives the same copy."""
 
 import random
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 
 from memstream.evaluate.corpora import Conversation, Question
 from memstream.evaluate.measures import content_stems
@@ -10,6 +12,7 @@ from memstream.evaluate.measures import content_stems
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _LONG_WORD = re.compile(r"[A-Za-z]{5,}")
 _CARELESS_SHARE = 0.5
+_SESSION_TURNS = 25
 
 
 def in_bursts(conversation: Conversation) -> Conversation:
@@ -63,6 +66,38 @@ def with_slips(conversation: Conversation, share: float) -> Conversation:
     )
 
 
+def diluted(conversation: Conversation, noise: Sequence[str]) -> Conversation:
+    """After each message, its speaker says something from the noise."""
+    choose = random.Random(conversation.id).choice
+    sessions = {
+        session_id: [
+            item
+            for message in messages
+            for item in (message, message | {"id": f"{message['id']}/noise", "content": choose(noise)})
+        ]
+        for session_id, messages in conversation.sessions.items()
+    }
+    return replace(conversation, sessions=sessions)
+
+
+def grown(conversation: Conversation, core: int, size: int, noise: Iterable[str]) -> Conversation:
+    """Its first `size` turns, with the questions whose evidence is in the first `core`.
+
+    Where it has too few, its speakers go on to say the noise, in further chat sessions on the same days.
+    """
+    messages = conversation.messages
+    early, kept = ({message["id"] for message in messages[:count]} for count in (core, size))
+    sessions = {
+        session_id: found
+        for session_id, own in conversation.sessions.items()
+        if (found := [message for message in own if message["id"] in kept])
+    }
+    for at, (text, message) in enumerate(islice(zip(noise, cycle(messages)), size - len(kept))):
+        sessions.setdefault(f"more-{at // _SESSION_TURNS}", []).append(message | {"id": f"more-{at}", "content": text})
+    questions = [question for question in conversation.questions if question.evidence <= early]
+    return Conversation(conversation.id, sessions, questions, [])
+
+
 def _support(piece: dict[str, str], question: Question) -> tuple[int, int]:
     held, asked = set(content_stems(piece["content"])), set(content_stems(question.text))
     return 2 * len(held.intersection(content_stems(question.answer)) - asked) + len(held & asked), len(held)
@@ -71,6 +106,6 @@ def _support(piece: dict[str, str], question: Question) -> tuple[int, int]:
 def _slip(word: str, chance: random.Random) -> str:
     """A letter after the first is dropped, doubled, replaced, or swapped with the next."""
     at = chance.randrange(1, len(word) - 1)
-    this, following = word[at : at + 2]
+    this, following = word[at], word[at + 1]
     middles = (following, this + this + following, chance.choice("aeinorst") + following, following + this)
     return word[:at] + chance.choice(middles) + word[at + 2 :]

@@ -62,7 +62,8 @@ def _related(pool: Pool, intent: Intent) -> NDArray[np.bool_]:
     found: NDArray[np.bool_] = (pool.dense.max(axis=1) >= _RELATED_COSINE) | pool.matches.any(axis=1)
     places = pool.columns["place"]
     anchors = np.sort(places[found])
-    return np.searchsorted(anchors, places + 1, side="right") > np.searchsorted(anchors, places - _RELATED_TURNS)
+    found = anchors.searchsorted(places + 1, side="right") > anchors.searchsorted(places - _RELATED_TURNS)
+    return found
 
 
 def _with_claims(pool: Pool, scores: Vectors, intent: Intent) -> Vectors:
