@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 KAFKA := .cache/kafka/.fetched
+PROMETHEUS := .cache/deploy/bin/promtool
 
 .PHONY: demo test lint schemas format test-install constraints dashboards
 .PHONY: cluster bench-cluster test-cluster test-models test-browser test-deploy
@@ -19,8 +20,7 @@ cluster: $(READY) $(KAFKA)
 bench-cluster: $(READY) $(KAFKA)
 	$(BIN)/python -m deploy.local.bench
 
-test-cluster: $(READY) $(KAFKA)
-	tests/deploy/setup-prometheus.sh
+test-cluster: $(READY) $(KAFKA) $(PROMETHEUS)
 	$(BIN)/pytest tests/cluster
 
 test-models: $(READY)
@@ -30,8 +30,7 @@ test-models: $(READY)
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser
 
-test-deploy: $(READY)
-	tests/deploy/setup-prometheus.sh
+test-deploy: $(READY) $(PROMETHEUS)
 	tests/deploy/setup.sh
 	$(BIN)/pytest tests/deploy
 
@@ -83,6 +82,9 @@ $(KAFKA): deploy/local/pom.xml
 	rm -rf $(@D)
 	mvn -q -B -f $< dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/$(@D)
 	touch $@
+
+$(PROMETHEUS):
+	tests/deploy/setup-prometheus.sh
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

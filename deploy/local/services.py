@@ -88,7 +88,7 @@ def command(env: Mapping[str, str], *arguments: str) -> str:
     """Runs `memstream`, and returns what it printed."""
     done = subprocess.run([_BIN / "memstream", *arguments], env={**os.environ, **env}, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(f"memstream {' '.join(arguments)}: {done.stderr}")
+        raise RuntimeError(f"memstream {' '.join(arguments)}: {done.stderr}{done.stdout}")
     return done.stdout
 
 

@@ -1,17 +1,13 @@
 """Kafka, Milvus and NebulaGraph. What builds on a service is left out while that service fails."""
 
-import logging
-import sys
 from collections.abc import Iterator
 from contextlib import closing
-from logging.handlers import BufferingHandler
 
 from memstream.backends.kafka.broker import Broker
 from memstream.cluster.dead_letters import DeadLetters
 from memstream.cluster.stores import Stores
 from memstream.doctor.findings import Finding, guarded
 from memstream.doctor.kafka import check_group, check_topics
-from memstream.errors import UnavailableError
 from memstream.settings import Settings
 
 _KAFKA_FIX = (
@@ -39,23 +35,12 @@ def check_cluster(settings: Settings, embedder: str | None) -> Iterator[Finding]
 
 
 def _kafka(settings: Settings) -> Iterator[Finding]:
-    """A call may only say that it timed out. Why the connection failed is in librdkafka's log."""
-    logger, log = logging.getLogger("librdkafka"), BufferingHandler(sys.maxsize)
-    logger.addHandler(log)
-    try:
-        with closing(Broker(settings)) as broker:
-            yield from check_topics(broker)
-            names = broker.names
-            yield from check_group(broker, "writer", names.writers, names.turns)
-            if settings.consolidation:
-                yield from check_group(broker, "consolidator", names.consolidators, names.episodes)
-    except UnavailableError as error:
-        errors = [record.getMessage() for record in log.buffer if record.levelno >= logging.ERROR]
-        if errors and (cause := errors[-1].rpartition("]: ")[2].partition(" (after ")[0]) not in str(error):
-            raise UnavailableError(f"{error}; {cause}") from error
-        raise
-    finally:
-        logger.removeHandler(log)
+    with closing(Broker(settings)) as broker:
+        yield from check_topics(broker)
+        names = broker.names
+        yield from check_group(broker, "writer", names.writers, names.turns)
+        if settings.consolidation:
+            yield from check_group(broker, "consolidator", names.consolidators, names.episodes)
 
 
 def _milvus(settings: Settings, embedder: str, has_log: bool) -> Iterator[Finding]:

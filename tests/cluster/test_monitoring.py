@@ -39,6 +39,6 @@ def test_every_panel_has_data(cluster, tmp_path):
 
 def test_the_doctor_finds_no_fault(cluster):
     cluster.settle()
-    findings = json.loads(cluster.pipeline.run("doctor", "--cluster", "--json"))
+    findings = json.loads(cluster.pipeline.run("doctor", "--cluster", "--json", MEMSTREAM_PLANNER="builtin"))
     assert {item["status"] for item in findings} <= {"ok", "warning"}, findings
     assert all(any(part in item["check"].lower() for item in findings) for part in ("kafka", "milvus", "nebula"))

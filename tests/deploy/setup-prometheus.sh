@@ -2,7 +2,6 @@
 # Puts prometheus and promtool into .cache/deploy/bin: those on the PATH, or else Debian's. conda-forge's has no promtool.
 set -euo pipefail
 cache=$(cd "$(dirname "$0")/../.." && pwd)/.cache/deploy
-[ -x "$cache/bin/promtool" ] && exit 0
 mkdir -p "$cache/bin"
 cd "$cache"
 
