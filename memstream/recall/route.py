@@ -23,6 +23,8 @@ _MAX_WORDS = 24
 _MAX_VALUE_WORDS = 3
 _POSSESSIVE = re.compile(r"'s\b")
 
+_Named = dict[str, tuple[set[str], bool]]
+
 
 @dataclass(frozen=True, slots=True)
 class Routing:
@@ -50,15 +52,16 @@ def route(intent: Intent, scene: Scene) -> Routing:
     question = _POSSESSIVE.sub("", fold(intent.undated))
     spoken = words(question)
     asked = set(terms(question))
-    subjects = dict(_subjects(spoken, scene)) if scene.slots and len(spoken) <= _MAX_WORDS else {}
-    slots = _best_slots(question, asked, subjects, scene)
+    named = _named(question, asked, scene) if scene.slots and len(spoken) <= _MAX_WORDS else {}
+    subjects = dict(_subjects(spoken, scene)) if named else {}
+    slots = _best_slots(question, asked, named, subjects, scene)
     answers = [span for slot in slots for span in _values(scene, slot, intent)]
     answers = _of_kind(answers if slots else _stand_ins(question, asked, subjects, scene), asked)
     if decided := verdict(intent, scene):
         answers = decided.spans
     if intent.cues >= {"date", "past"}:  # When a value changed is in the episode that told of it.
         answers = [span for span in answers if find_times(span.value, intent.now)]
-    is_vacant = not slots and not answers and _asks_for_slot(question, asked, subjects, scene)
+    is_vacant = not slots and not answers and _asks_for_slot(asked, named, subjects, scene)
     wanted = [(scene.subjects.me, relation) for relation in intent.constraints]
     background = [
         span for slot in wanted if slot in scene.slots and slot not in slots for span in scene.held(slot, None)[-3:]
@@ -165,24 +168,32 @@ def _of_kind(spans: list[Span], asked: set[str]) -> list[Span]:
     return [span for span in spans if not narrows or others.isdisjoint(words(span.value))]
 
 
-def _asks_for_slot(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> bool:
+def _named(question: str, asked: set[str], scene: Scene) -> _Named:
+    """`_relation_terms` of the relations that the question names, among those that could bear on its answer."""
+    names = {name for _, name in scene.slots}.union(
+        _ways(), table("asking")["stand_ins"], (it.name for it in scene.relations if it.kin)
+    )
+    found = ((name, *_relation_terms(scene.relations.get(name), question, asked)) for name in names)
+    return {name: (own, is_way) for name, own, is_way in found if own is not None}
+
+
+def _asks_for_slot(asked: set[str], relations: _Named, subjects: dict[str, set[str]], scene: Scene) -> bool:
     if not subjects or len(asked - _neutral()) > _VACANT_TERMS:
         return False
-    for relation in scene.relations:
-        if not relation.kin and not any(way.search(question) for way in _ways().get(relation.name, ())):
-            continue
-        named, is_way = _relation_terms(relation, question, asked)
-        if named is not None:
+    for name, (named, is_way) in relations.items():
+        if is_way or scene.relations.get(name).kin:
             rest = asked - named - _neutral()
             if not rest or (is_way and rest in subjects.values()):
                 return True
     return False
 
 
-def _best_slots(question: str, asked: set[str], subjects: dict[str, set[str]], scene: Scene) -> list[Slot]:
+def _best_slots(
+    question: str, asked: set[str], relations: _Named, subjects: dict[str, set[str]], scene: Scene
+) -> list[Slot]:
     found: defaultdict[tuple[bool, bool], list[Slot]] = defaultdict(list)
     for slot, spans in scene.slots.items():
-        if slot[0] not in subjects:
+        if slot[0] not in subjects or slot[1] not in relations:
             continue
         named, is_way = _relation_terms(scene.relations.get(slot[1]), question, asked - subjects[slot[0]])
         if named is None:
