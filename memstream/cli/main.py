@@ -11,6 +11,7 @@ from memstream.cli.common import printable
 from memstream.errors import MemstreamError
 
 _ENTRY_POINTS = "memstream.commands"
+_OF_THE_CLUSTER = ("aiokafka", "confluent_kafka", "faust", "grpc", "nebula3", "pymilvus")
 _INTERRUPTED = 130
 
 # The summaries stand here so that `--help` imports none of the modules.
@@ -49,6 +50,11 @@ def _installed() -> dict[str, str]:
     return {point.name: point.value for point in entry_points(group=_ENTRY_POINTS) if point.name not in COMMANDS}
 
 
+def _missing(error: ImportError) -> str:
+    is_ours = (error.name or "").partition(".")[0] in _OF_THE_CLUSTER
+    return f"the command cannot be loaded: {error}" + '. Install the extra: pip install ".[cluster]"' * is_ours
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*COMMANDS, *sorted(_installed())]
@@ -58,10 +64,7 @@ class _LazyGroup(click.Group):
         if target is None:
             return None
         module, _, attribute = target.partition(":")
-        try:
-            command: click.Command = getattr(import_module(module), attribute)
-        except ImportError as error:
-            raise click.ClickException(f"the command {cmd_name} cannot be loaded: {error}") from error
+        command: click.Command = getattr(import_module(module), attribute)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -77,6 +80,8 @@ class _LazyGroup(click.Group):
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly on it.
+        except ImportError as error:
+            raise click.ClickException(_missing(error)) from error
         except (MemstreamError, OSError) as error:
             raise click.ClickException(printable(str(error))) from error
 
@@ -85,7 +90,7 @@ class _LazyGroup(click.Group):
             return COMMANDS[name][1]
         try:
             command = self.get_command(ctx, name)
-        except click.ClickException:
+        except ImportError:
             return "Needs a package that is not installed."
         return command.get_short_help_str() if command else ""
 

@@ -67,6 +67,15 @@ def test_help_loads_no_engine():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "[]"
 
 
+@pytest.mark.parametrize("command", ["writer", "consolidator", "cluster"])
+def test_a_cluster_command_names_the_extra_that_it_lacks(command):
+    code = (
+        f"import sys; sys.modules['confluent_kafka'] = None; from memstream.cli.main import main; main(['{command}'])"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), ".[cluster]" in done.stderr) == (1, 1, True)
+
+
 def test_a_second_import_adds_nothing(run):
     for _ in range(2):
         summary = json.loads(run("import", "-", "--json", stdin=LOG).stdout)
@@ -106,4 +115,4 @@ def test_the_demo_finds_each_answer():
 
 def test_bench_reports_its_workload():
     report = json.loads(CliRunner().invoke(main, ["bench", "--turns", "10", "--queries", "3", "--json"]).stdout)
-    assert (report["turns"], report["queries"], len(report)) == (10, 3, 16)
+    assert (report["turns"], report["queries"], report["large_turns"]) == (10, 3, 100)
