@@ -28,6 +28,7 @@ _LINE_TOKENS = 5  # A speaker, and a share of a heading.
 _USUAL_SENTENCE_TOKENS = 14
 _FACT_TOKENS = 60  # Facts may always take this much, and else half of the budget.
 _MAX_MISSES = 4
+_ALWAYS = 5  # The best few go in even if no view found anything, since a vague query may still want them.
 # What it is worth to hear of an episode at all, where all of its sentences together are worth 1. With more, the
 # context names more of the evidence but holds fewer of the answer's words.
 _MENTION = 1.5
@@ -45,8 +46,7 @@ def pack(
             known.append((fact, line))
             room, allowance = room - cost, allowance - cost
 
-    depth = intent.plan.top_k
-    candidates = [*candidates[:depth], *(candidate for candidate in candidates[depth:] if candidate.is_related)]
+    candidates = [candidate for rank, candidate in enumerate(candidates) if candidate.is_related or rank < _ALWAYS]
     transcript, misses = _Transcript(candidates, scene, room), 0
     for rank, excerpt, is_first in _by_value(candidates, intent):
         if (is_first or transcript.quotes(rank)) and not transcript.take(rank, excerpt):

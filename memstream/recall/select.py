@@ -15,6 +15,7 @@ _SAME_MESSAGE_PENALTY = 2.5
 _QUOTA_COSINE = 0.3
 _RARE_EPISODES = 2
 _RELATED_COSINE = 0.25
+_RELATED_COVERAGE = 0.3
 _RELATED_TURNS = 2
 
 
@@ -59,7 +60,8 @@ def _related(pool: Pool, intent: Intent) -> NDArray[np.bool_]:
     """A query of a time, a person or no subject at all is about whatever was said."""
     if intent.periods or intent.plan.persons or not intent.terms:
         return np.ones(len(pool.dense), np.bool_)
-    found: NDArray[np.bool_] = (pool.dense.max(axis=1) >= _RELATED_COSINE) | pool.matches.any(axis=1)
+    is_covered = (pool.matches > 0) @ pool.weights >= _RELATED_COVERAGE * pool.weights.sum()
+    found: NDArray[np.bool_] = (pool.dense.max(axis=1) >= _RELATED_COSINE) | is_covered
     places = pool.columns["place"]
     anchors = np.sort(places[found])
     found = anchors.searchsorted(places + 1, side="right") > anchors.searchsorted(places - _RELATED_TURNS)

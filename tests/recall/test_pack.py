@@ -51,7 +51,7 @@ def test_the_best_episode_is_whole_and_lesser_ones_give_a_sentence():
     assert [hit.text for hit in hits[1:]] == [f"user: I bought red kayak number {seq}." for seq in range(1, 8)]
 
 
-def test_past_the_planned_depth_only_related_episodes_are_quoted():
+def test_past_the_best_few_only_related_episodes_are_quoted():
     candidates = [Candidate(spoken(seq, f"Parcel {seq} came."), -seq, is_related=seq == 9) for seq in range(12)]
     _, hits = pack([], candidates, asking("Where is Mongolia?"), EMPTY_SCENE, 550)
     assert [hit.sources[0] for hit in hits] == ["m0", "m1", "m2", "m3", "m4", "m9"]
