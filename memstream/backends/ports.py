@@ -54,6 +54,12 @@ class Overview:
     has_insights: bool = False
 
 
+def insight_probe(probe: Probe) -> Probe:
+    """A few insights suffice beside episodes, and they have no symbolic view."""
+    depth = probe.depth if probe.selection.kinds == {"insight"} else max(8, probe.depth // 8)
+    return Probe(probe.vectors, probe.terms, probe.selection, depth=depth)
+
+
 class UserMemory(Protocol):
     """Holds each user's rows, under the key of their `Scope`. Reads see every commit that has returned."""
 
@@ -80,8 +86,8 @@ class UserMemory(Protocol):
     def search(self, scope: str, probe: Probe) -> Pool:
         """Each view's best episodes. One round trip."""
 
-    def search_insights(self, scope: str, probe: Probe) -> Pool:
-        """The same among the insights, which `search` never returns."""
+    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
+        """What `search` returns, and beside it the insights that `insight_probe` finds. One round trip for both."""
 
     def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
         """The stored vectors of those of the episodes that exist, by row id."""

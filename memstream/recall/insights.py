@@ -61,7 +61,7 @@ def nearby(pool: Pool, selection: Selection) -> list[Nearby]:
     return sorted(found, key=lambda item: (-item.cosine, item.insight.id))
 
 
-def is_simple(intent: Intent) -> bool:
+def _is_simple(intent: Intent) -> bool:
     searches = sum(query.route == "episodes" for query in intent.plan.queries)
     return intent.cues.isdisjoint(_DETAIL_CUES) and not intent.periods and searches == 1
 
@@ -99,17 +99,17 @@ def weave(
         hits = [insight_hit(item.insight, scene, item.cosine + item.has_terms) for item in insights]
         return Woven(hits, [], any(item.has_terms or item.cosine >= _ANSWER_COSINE for item in insights))
     hits, folded, has_answer = [], set(), False
-    best_cosine = float(pool.dense[:, 0].max())
+    best_cosine, is_simple = float(pool.dense[:, 0].max()), _is_simple(intent)
     for item in insights:
         ids = item.episode_ids
-        members = [candidate for candidate in candidates if candidate.episode.memory_id in ids]
         leading = [candidate for candidate in candidates[:_LEADERS] if candidate.episode.memory_id in ids]
         is_close = item.has_terms or item.cosine >= max(_RELATED_COSINE, best_cosine - _STAND_IN_MARGIN)
         if is_close and (item.insight.is_edited or 2 * _present(ids, pool) < len(ids)):
             leads = item.cosine > best_cosine
             hits.append(insight_hit(item.insight, scene, candidates[0].score + (_STEP if leads else -_STEP)))
             has_answer |= item.has_terms or item.cosine >= _ANSWER_COSINE
-        elif is_simple(intent) and len(leading) > 1 and not superseded_in(item.insight, scene):
+        elif is_simple and len(leading) > 1 and not superseded_in(item.insight, scene):
+            members = [candidate for candidate in candidates if candidate.episode.memory_id in ids]
             hits.append(insight_hit(item.insight, scene, members[0].score - _STEP))
             folded |= {row.episode.id for row in members[1:] if _is_carried(row.episode, item.insight, intent)}
     kept = [candidate for candidate in candidates if candidate.episode.id not in folded]

@@ -13,14 +13,14 @@ from memstream.backends.ports import Overview, UserMemory
 from memstream.events import RecentTurn
 from memstream.filters import Selection, name_tags
 from memstream.language.tokens import count_tokens
-from memstream.models.embedder import Embedder
+from memstream.models.embedder import Embedder, Vectors
 from memstream.recall import absence, answer, insights
 from memstream.recall.hits import episode_hit, span_hit
 from memstream.recall.knowledge import Findings, KnowledgeReader
 from memstream.recall.pack import pack
 from memstream.recall.plan import Intent
 from memstream.recall.roles import Answerer, Asking, Planner, Selector
-from memstream.recall.route import overlapping, route, successors
+from memstream.recall.route import Routing, overlapping, route, successors
 from memstream.recall.select import Candidate, select
 from memstream.recall.speakers import aliases_of
 from memstream.records import Answer, Context, Hit, PlannedQuery, Results
@@ -33,7 +33,6 @@ _VIEW_DEPTH = 100
 _TOKENS_PER_CANDIDATE = 12
 _MAX_FACT_HITS = 20
 _READ_TOKENS = 550
-_INSIGHT_DEPTH = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +48,8 @@ class _Gathered(NamedTuple):
     intent: Intent
     pool: Pool
     scene: Scene
-    probe: Probe
-    has_insights: bool
+    nearby: list[insights.Nearby]
+    vector: Vectors
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +67,17 @@ class _Recalled:
     has_answer: bool
     degraded: bool
     general: tuple[PlannedQuery, ...] = ()
+
+    def with_knowledge(self, found: Findings) -> "_Recalled":
+        scores = [hit.score for hit in self.facts] + [item.score for item in self.candidates]
+        known = found.scored(sorted(scores, reverse=True), is_settled=bool(self.answers), has_answer=self.has_answer)
+        return replace(
+            self,
+            facts=sorted([*self.facts, *known], key=lambda hit: -hit.score),
+            has_answer=self.has_answer or found.has_answer,
+            degraded=self.degraded or found.degraded,
+            general=found.queries,
+        )
 
     def results(self, hits: Sequence[Hit]) -> Results:
         slots = dict.fromkeys(f"{span.subject} | {span.relation}" for span in self.answers)
@@ -97,6 +107,22 @@ class _Recalled:
             return Answer(results[0].text, results, abstained=False)
         text = answer.from_episode(self.candidates[0].episode, self.intent, self.scene)
         return Answer(text, results, abstained=False)
+
+
+def _facts(
+    routing: Routing, candidates: list[Candidate], intent: Intent, scene: Scene, selection: Selection, top_k: int | None
+) -> tuple[list[Hit], list[Span]]:
+    """The facts to show, scored among the candidates, and the values that answer the query outright."""
+    leading = routing.answers + routing.background
+    if selection.kinds == {"fact"}:
+        leading += overlapping(intent, scene)
+    top = candidates[0].score if candidates else 0.0
+    scored = {} if routing.looks_back else successors(candidates, scene)
+    scored |= {span: top + 1 + 1 / rank for rank, span in reversed(list(enumerate(leading, 1)))}
+    support = {span: [fact for fact in span.support if is_selected(fact, selection)] for span in scored}
+    spans = sorted((span for span in scored if support[span]), key=lambda span: -scored[span])
+    facts = [span_hit(span, scored[span], support[span]) for span in spans[: max(_MAX_FACT_HITS, top_k or 0)]]
+    return facts, [span for span in routing.answers if support[span]]
 
 
 def _candidates_for(max_tokens: int) -> int:
@@ -171,50 +197,38 @@ class Reader:
         tags = frozenset(name_tags("speaker", intent.plan.persons) | name_tags("name", intent.plan.entities))
         probe = Probe(vectors, intent.terms, query.selection, tags, intent.periods, max(_VIEW_DEPTH, at_least))
         with metrics.timed("search"):
-            pool = self._store.search(query.scope.key, probe)
-        return _Gathered(intent, pool, scene, probe, overview.has_insights and self._reads_insights)
+            if not (overview.has_insights and self._reads_insights):
+                return _Gathered(intent, self._store.search(query.scope.key, probe), scene, [], vectors[0])
+            pool, found = self._store.search_insights(query.scope.key, probe)
+            return _Gathered(intent, pool, scene, insights.nearby(found, query.selection), vectors[0])
 
     def _recall(self, query: Query, top_k: int | None, limit: int | None) -> _Recalled:
-        intent, pool, scene, probe, has_insights = self._gather(query, top_k, limit or 0)
-        nearby: list[insights.Nearby] = []
-        general = Findings()
+        intent, pool, scene, nearby, vector = self._gather(query, top_k, limit or 0)
         with metrics.timed("abstract"):
-            if has_insights:
-                depth = max(_INSIGHT_DEPTH, intent.plan.top_k if query.selection.kinds == {"insight"} else 0)
-                plain = Probe(probe.vectors[:1], probe.terms, query.selection, depth=depth)
-                found = self._store.search_insights(query.scope.key, plain)
-                nearby = insights.nearby(found, query.selection)
-            if self.knowledge:
-                general = self.knowledge.find(query.scope, intent, query.selection, probe.vectors[0])
+            general = (
+                self.knowledge.find(query.scope, intent, query.selection, vector) if self.knowledge else Findings()
+            )
         with metrics.timed("select"):
             routing = route(intent, scene)
-            candidates, has_answer, degraded = [], False, intent.degraded or general.degraded
+            candidates, has_answer, fell_back = [], False, False
             if pool.episodes:
                 scores, has_answer, fell_back = self._selector.judge(pool, intent)
-                degraded |= fell_back
                 scores = insights.expanded(pool, scores, nearby, intent)
                 candidates = select(pool, scores, intent, limit or intent.plan.top_k)
                 best = candidates[0].episode
                 has_answer &= not absence.is_near_miss(intent, best, scene, asks_for_vacant_slot=routing.is_vacant)
-
-            leading = routing.answers + routing.background
-            if query.selection.kinds == {"fact"}:
-                leading += overlapping(intent, scene)
-            top = candidates[0].score if candidates else 0.0
-            scored = {} if routing.looks_back else successors(candidates, scene)
-            scored |= {span: top + 1 + 1 / rank for rank, span in reversed(list(enumerate(leading, 1)))}
-            support = {span: [fact for fact in span.support if is_selected(fact, query.selection)] for span in scored}
-            spans = sorted((span for span in scored if support[span]), key=lambda span: -scored[span])
-            facts = [span_hit(span, scored[span], support[span]) for span in spans[: max(_MAX_FACT_HITS, top_k or 0)]]
-            answers = [span for span in routing.answers if support[span]]
-
+            facts, answers = _facts(routing, candidates, intent, scene, query.selection, top_k)
             woven = insights.weave(nearby, candidates, pool, intent, scene, keeps_all=top_k is not None)
-            has_answer = has_answer or bool(answers) or woven.has_answer
-            scores_so_far = [hit.score for hit in (*facts, *woven.hits)] + [item.score for item in woven.candidates]
-            known = general.scored(sorted(scores_so_far, reverse=True), is_settled=bool(answers), has_answer=has_answer)
-            facts = sorted([*facts, *woven.hits, *known], key=lambda hit: -hit.score)
-        has_answer = has_answer or general.has_answer
-        return _Recalled(intent, scene, facts, answers, woven.candidates, has_answer, degraded, general.queries)
+            own = _Recalled(
+                intent=intent,
+                scene=scene,
+                facts=[*facts, *woven.hits],
+                answers=answers,
+                candidates=woven.candidates,
+                has_answer=has_answer or bool(answers) or woven.has_answer,
+                degraded=intent.degraded or fell_back,
+            )
+            return own.with_knowledge(general)
 
     def _folded(self, overview: Overview, scope: Scope) -> Scene:
         if (scene := self._scenes.get(overview)) is None:

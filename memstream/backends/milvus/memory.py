@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from memstream.backends.index import EpisodeIndex, Pool, Probe
 from memstream.backends.milvus import layout
 from memstream.backends.milvus.layout import TOMBSTONE, Entity, literal
 from memstream.backends.milvus.server import Server
-from memstream.backends.ports import Change, Overview
+from memstream.backends.ports import Change, Overview, insight_probe
 from memstream.events import Notice
 from memstream.models.embedder import Vectors
 from memstream.rows import HEAD_ID, Assertion, Episode, Head, Row, RowKind, Tombstone, digest
@@ -100,10 +101,11 @@ class MilvusMemory:
         return Overview(head.speakers, tuple(row for row in rows if isinstance(row, Assertion)), head.has_insights)
 
     def search(self, scope: str, probe: Probe) -> Pool:
-        return self._search(scope, "episode", probe)
+        return self._search(scope, {"episode": probe})[0]
 
-    def search_insights(self, scope: str, probe: Probe) -> Pool:
-        return self._search(scope, "insight", probe)
+    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
+        episodes, insights = self._search(scope, {"episode": probe, "insight": insight_probe(probe)})
+        return episodes, insights
 
     def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
         where = f'scope == {literal(scope)} and kind == "episode" and row_id in {literal(ids)}'
@@ -111,19 +113,9 @@ class MilvusMemory:
         found.sort(key=lambda entity: entity["seq"])
         return {entity["row_id"]: np.array(entity["dense"], np.float32) for entity in found}
 
-    def _search(self, scope: str, kind: RowKind, probe: Probe) -> Pool:
+    def _search(self, scope: str, probes: Mapping[RowKind, Probe]) -> list[Pool]:
         """Milvus only nominates. The library scores, since Milvus's BM25 statistics span all users."""
-        index = EpisodeIndex(self._dimension)
-        if not all(probe.selection.groups):
-            return index.search(probe)
-        where, vectors, depth = layout.selected(scope, kind, probe.selection), probe.vectors.tolist(), probe.depth
-        views = [("dense", vectors[:1], where, depth)]
-        views += [("dense", vectors[1:], where, depth // 4)] * (len(vectors) > 1)
-        views += [("sparse", [layout.term_text(probe.terms)], where, depth)] * bool(probe.terms)
-        symbolic = [layout.any_tag(probe.tags)] * bool(probe.tags) + [layout.during(probe.periods)] * bool(
-            probe.periods
-        )
-        views += [("dense", vectors[:1], f"{where} and ({clause})", depth // 2) for clause in symbolic]
+        views = [view for kind, probe in probes.items() for view in _views(scope, kind, probe)]
         guards = f'scope == {literal(scope)} and kind in ["head", "{TOMBSTONE}"]'
         found = self.server.together(
             partial(self.server.query, self.ledger, guards, FIELDS, self._reads),
@@ -131,15 +123,31 @@ class MilvusMemory:
         )
         entities = {(entity["row_id"], entity["seq"]): entity for results in found for entity in results}
         rows = _standing(entities.values()).get(scope, [])
-        if episodes := [row for row in rows if isinstance(row, Episode)]:
-            index.add(episodes, np.array([entities[row.id, row.seq]["dense"] for row in episodes], np.float32))
-        return index.search(probe, total=sum(row.episodes for row in rows if isinstance(row, Head)))
+        total, pools = sum(row.episodes for row in rows if isinstance(row, Head)), []
+        for kind, probe in probes.items():
+            index = EpisodeIndex(self._dimension)
+            if own := [row for row in rows if isinstance(row, Episode) and row.kind == kind]:
+                index.add(own, np.array([entities[row.id, row.seq]["dense"] for row in own], np.float32))
+            pools.append(index.search(probe, total=total))
+        return pools
 
     def _read(self, scopes: str, where: str, *, in_episodes: bool) -> dict[str, list[Row]]:
         queries = [(self.ledger, f"{scopes} and ({where} or {_IS_TOMBSTONE})")]
         queries += [(self.episodes, f"{scopes} and {where}")] * in_episodes
         found = self.server.together(*(partial(self.server.query, *query, FIELDS) for query in queries))
         return _standing(entity for results in found for entity in results)
+
+
+def _views(scope: str, kind: RowKind, probe: Probe) -> list[tuple[str, list[Any], str, int]]:
+    """Each search's field, data, filter and limit."""
+    if not all(probe.selection.groups):
+        return []
+    where, vectors, depth = layout.selected(scope, kind, probe.selection), probe.vectors.tolist(), probe.depth
+    views = [("dense", vectors[:1], where, depth)]
+    views += [("dense", vectors[1:], where, depth // 4)] * (len(vectors) > 1)
+    views += [("sparse", [layout.term_text(probe.terms)], where, depth)] * bool(probe.terms)
+    symbolic = [layout.any_tag(probe.tags)] * bool(probe.tags) + [layout.during(probe.periods)] * bool(probe.periods)
+    return views + [("dense", vectors[:1], f"{where} and ({clause})", depth // 2) for clause in symbolic]
 
 
 def _standing(entities: Iterable[Entity]) -> dict[str, list[Row]]:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from memstream.backends.index import Pool, Probe
-from memstream.backends.ports import Change, Overview
+from memstream.backends.ports import Change, Overview, insight_probe
 from memstream.backends.sqlite import vault
 from memstream.backends.sqlite.cache import CachedUser, UserCache, Version
 from memstream.backends.sqlite.database import SCRUB_OWED, Database, meta
@@ -94,9 +94,9 @@ class SqliteMemory:
         with self._current(scope) as user:
             return user.index.search(probe)
 
-    def search_insights(self, scope: str, probe: Probe) -> Pool:
+    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
         with self._current(scope) as user:
-            return user.insights.search(probe)
+            return user.index.search(probe), user.insights.search(insight_probe(probe))
 
     def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:
         query = f"SELECT rows.id, body FROM {_WITH_IDS} AND kind = 'episode'"
