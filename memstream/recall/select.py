@@ -61,11 +61,11 @@ def _related(pool: Pool, intent: Intent) -> NDArray[np.bool_]:
     if intent.periods or intent.plan.persons or not intent.terms:
         return np.ones(len(pool.dense), np.bool_)
     is_covered = (pool.matches > 0) @ pool.weights >= _RELATED_COVERAGE * pool.weights.sum()
-    found: NDArray[np.bool_] = (pool.dense.max(axis=1) >= _RELATED_COSINE) | is_covered
+    found = (pool.dense.max(axis=1) >= _RELATED_COSINE) | is_covered
     places = pool.columns["place"]
     anchors = np.sort(places[found])
-    found = anchors.searchsorted(places + 1, side="right") > anchors.searchsorted(places - _RELATED_TURNS)
-    return found
+    first, last = anchors.searchsorted(places - _RELATED_TURNS), anchors.searchsorted(places + 1, side="right")
+    return np.asarray(last > first)
 
 
 def _with_claims(pool: Pool, scores: Vectors, intent: Intent) -> Vectors:
