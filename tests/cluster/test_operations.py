@@ -15,7 +15,7 @@ from memstream.backends.kafka.broker import PARTITIONER, client_config
 from memstream.backends.ports import Delivery
 from memstream.cluster.intake import Intake
 from memstream.cluster.stores import Stores
-from memstream.events import encode
+from memstream.events import InsightEvent, encode
 from memstream.recall.reader import Query
 from memstream.rows import Scope
 from tests.cluster.running import PATIENCE, metric, opened
@@ -150,8 +150,12 @@ def test_a_batch_costs_the_same_calls_whatever_its_size(stores, monkeypatch):
 
 
 def test_a_search_makes_two_round_trips(stores, scope, monkeypatch):
-    stores.log.append([turn(scope, "m1", "I live in Porto, and met Marta yesterday.")])
+    stores.log.append([turn(scope, "m1", "I live in Porto, and met Marta."), turn(scope, "m2", "I rang Marta.")])
     apply(stores, logged(stores))
+    rows = {row.id: row.seq for row in stores.memory.scan(scope.key, "episode")}
+    stores.log.append([InsightEvent(**scope._asdict(), accepted_at=START, text="Meets Marta.", rows=rows)])
+    apply(stores, logged(stores))
+    assert stores.memory.overview(scope.key).has_insights
     server, trips, inside = stores.memory.server, [], []
     call, together = server._call, server.together
 

@@ -107,7 +107,7 @@ class Broker:
         self._config = client_config(settings)
         self._refusal: str | None = None
         with kafka_errors():
-            self.admin = AdminClient(self._config | {"error_cb": self._note_refusal})
+            self.admin = AdminClient(self._config, error_cb=self._note_refusal)
             self._producer = self._new_producer()
         self._closing = threading.Event()
         self._poller = threading.Thread(target=self._poll, name="memstream-kafka", daemon=True)
