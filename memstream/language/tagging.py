@@ -66,6 +66,9 @@ def tag(text: str, masked: str | None = None) -> list[Token]:
     tokens, at = [], 0
     while at < len(pieces):
         word, start, end = pieces[at]
+        if word == "its" and at + 1 < len(said) and _follows_verb(said[at + 1], text[pieces[at + 1][1]], tools):
+            tokens.append(_token(text[start : end - 1], "it", start, end - 1, tools))
+            word, start = "is", end - 1
         for phrase in tools.phrases.get(word, ()):
             if said[at : at + len(phrase)] == phrase:
                 at += len(phrase) - 1
@@ -79,6 +82,11 @@ def tag(text: str, masked: str | None = None) -> list[Token]:
 def retag(token: Token, word: str) -> Token:
     """The token read as another word."""
     return _token(token.text, word, token.start, token.end, _tools())
+
+
+def _follows_verb(word: str, initial: str, tools: _Tools) -> bool:
+    """Whether an "its" before the word is "it's"."""
+    return not initial.islower() or not tools.classes.get(word, _NONE).isdisjoint(("closed", "naming", "given"))
 
 
 def _token(text: str, word: str, start: int, end: int, tools: _Tools) -> Token:
@@ -159,6 +167,9 @@ def _tools() -> _Tools:
         for name, listed in grammar[group].items():
             for word in listed.split():
                 classes[word] = classes.get(word, _NONE) | {name, group}
+    for name, listed in table("proper").items():
+        for word in listed.split():
+            classes[word] = classes.get(word, _NONE) | {name}
     closed = {word: "" for word, tags in classes.items() if "closed" in tags}
     closed |= {word: getAllLemmas(word)["VERB"][0] for word in [*grammar["closed"]["auxiliary"].split(), "like"]}
     entries = {word: (classes[word], verb) for word, verb in closed.items()}

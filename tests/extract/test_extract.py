@@ -53,7 +53,7 @@ STATEMENTS = {
     "I'm a nurse at Globex.": ["user | occupation | nurse", "user | employer | Globex"],
     "I no longer work at Initech.": ["user | employer | Initech (not) (past)"],
     "I quit my job.": ["user | employer |  (not) (past)"],
-    "I left Initech.": ["user | employer | Initech (not)", "user | location | Initech (not)"],
+    "I left Hooli.": ["user | employer | Hooli (not)", "user | location | Hooli (not)"],
     "I sold the Fiat, I drive a Kia now.": ["user | car | Fiat (not) (past)", "user | car | Kia"],
     "I traded in my Fiat for a Kia.": ["user | car | Fiat (past)", "user | car | Kia"],
     "I switched from Vim to Emacs.": ["user | uses | Vim (past)", "user | uses | Emacs"],
@@ -74,7 +74,7 @@ STATEMENTS = {
     "My brother lives in Naples.": ["user's brother | location | Naples"],
     "My sister Mia works at Bank of America.": ["user | sister | Mia", "Mia | employer | Bank of America"],
     "My wife's name is Ana. She's a doctor.": ["user | partner | Ana", "Ana | occupation | doctor"],
-    "Priya, my manager, lives in Pune.": ["Priya | location | Pune"],
+    "Priya, my manager, lives in Pune.": ["user | manager | Priya", "Priya | location | Pune"],
     "I have a dog named Rex.": ["user | pet | dog", "user | dog | Rex"],
 }
 

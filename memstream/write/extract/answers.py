@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import dropwhile, pairwise
 
 from memstream.language.lexicon import table
 from memstream.language.sentences import ends_as_question
@@ -10,6 +11,7 @@ from memstream.scene.claims import Claim
 from memstream.write.extract.clauses import split_clauses
 from memstream.write.extract.masking import mask
 from memstream.write.extract.phrases import Words, spelling
+from memstream.write.extract.subjects import gender_of
 from memstream.write.extract.verbs import is_adverb
 
 _MAX_ANSWER_TOKENS = 12
@@ -31,6 +33,8 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
         return read(f"{'my' if value.islower() else 'My'} {spelling(wanted)} is {value}") if value else []
     if not said:
         return []
+    if about_kin := _about_kin(asked, answer, said):
+        return read(about_kin)
     key = " ".join(token.word for token in asked if not is_adverb(token))
     value = _fragment(said)
     if opening := table("grammar")["questions"].get(key):
@@ -46,6 +50,18 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
     if any(token.word == "or" for token in asked):
         return _chosen(asked, value, read)
     return _confirmed(asked, said, value, read)
+
+
+def _about_kin(asked: Words, answer: str, said: Words) -> str:
+    """ "She's a vet", after "What does your sister do?", with the sister in place of the pronoun."""
+    pronoun, *rest = list(dropwhile(lambda token: token.tags & {"mark", "filler", "yes"}, said)) or said
+    gender = gender_of(pronoun.tags) if "closed" in pronoun.tags else ""
+    has = any(token.word == "have" for token in asked)
+    nouns = [noun for token, noun in pairwise(asked) if token.word == "your" or (has and token.word == "a")]
+    if not (gender and rest and len(nouns) == 1 and nouns[0].tags & {gender, "animate"}):
+        return ""
+    link, start = (" is", rest[0].end) if rest[0].word == "is" else ("'s" * ("possessive" in pronoun.tags), pronoun.end)
+    return f"{'my' if answer.islower() else 'My'} {nouns[0].word}{link}{answer[start:]}"
 
 
 def _requested(tokens: Words) -> Words:
@@ -93,7 +109,11 @@ def _fragment(said: list[Token]) -> str:
         return ""
     if words[0].tags & {"judgement", "negation", "evasion"} and words[0].word != "nice":
         return ""
-    return "" if any(clause.verb.past for clause in split_clauses(words)) else spelling(words)
+    return (
+        ""
+        if any(it.verb.past and it.verb.lemma not in ("name", "call") for it in split_clauses(words))
+        else spelling(words)
+    )
 
 
 def _statement(asked: Words) -> str:

@@ -18,12 +18,17 @@ _RECENT = timedelta(days=8)
 
 @dataclass
 class Reading:
-    """A clause in its setting. `text` is its sentence, and `now` the time it was said, in the speaker's zone."""
+    """A clause in its setting. `text` is its sentence, and `now` the time it was said, in the speaker's zone.
+
+    `before` is what the clause before it claimed.
+    """
 
     clause: Clause
     text: str
     now: datetime
     referents: Referents
+    sentence: Words
+    before: Sequence[Claim]
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -37,6 +42,12 @@ class Reading:
             return []
         start, end = around[0].start, around[-1].end
         return [time for time in find_times(self.text, self.now) if time.span[0] < end and time.span[1] > start]
+
+    @property
+    def is_now(self) -> bool:
+        clause = self.clause
+        words = (*clause.lead, *self.sentence[clause.start : clause.verb.end], *clause.rest)
+        return any("ongoing" in token.tags or token.word == "for_good" for token in words)
 
     @cached_property
     def has_ceased(self) -> bool:
@@ -75,12 +86,16 @@ class Reading:
         if mood is None or not person.name or not (values or denied):
             return
         time = next(filter(self._dates_clause, self.times), None) if dated else None
-        # In "I accepted a job, starting in March", the date is not the verb's.
-        if time and time.start > self.now and verb.lemma in verb_class("commit") and (verb.past or verb.perfect):
+        # What has happened is not ahead: "I moved over the summer", "I accepted a job, starting in March".
+        if time and time.start > self.now and (verb.past or verb.perfect) and not self._is_arranged():
             time = None
         is_change = effect != "holds" or verb.begun or self.has_ceased
+        if verb.tells_only_change and not is_change:
+            return
         is_habit = effect != "holds" and not (verb.past or verb.perfect or verb.begun or verb.lemma == "be")
-        if mood == "stated" and (is_habit or (time and time.start > self.now and is_change)):
+        is_foretold = any(token.word in ("next", "tomorrow") for token in self.clause.lead)
+        is_ahead = time is not None and time.start > self.now and (is_change or is_foretold)
+        if mood == "stated" and (is_habit or is_ahead):
             mood = "planned"
         if verb.negated and not self.has_ceased and (effect == "ends" or verb.past or verb.former):
             return
@@ -96,6 +111,11 @@ class Reading:
             yield _claim(person, relation, value, mood, affirmed=affirmed, is_past=is_past, began=began)
         for value in denied if affirmed else ():
             yield _claim(person, relation, value, mood, affirmed=False, is_past=False, began=None)
+
+    def _is_arranged(self) -> bool:
+        """ "I got transferred to Oslo next month"."""
+        is_next = any(token.word in ("next", "tomorrow", "starting", "effective") for token in self.clause.rest)
+        return is_next and self.clause.verb.lemma not in verb_class("commit")
 
     def _dates_clause(self, time: TimeMention) -> bool:
         return self.text[max(0, time.span[0] - 8) : time.span[0]].split()[-1:] not in (["by"], ["until"], ["to"])

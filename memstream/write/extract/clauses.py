@@ -6,9 +6,10 @@ from typing import Literal
 
 from memstream.language.tagging import Token, retag, verb_class
 from memstream.scene.claims import Mood
+from memstream.write.extract.attached import adjunct, antecedent
 from memstream.write.extract.verbs import VerbGroup, is_adverb, read_verbs
 
-Link = Literal["main", "joined", "contrasted", "relative", "conditional", "embedded"]
+Link = Literal["main", "joined", "contrasted", "relative", "conditional", "embedded", "adjunct"]
 
 _MAX_SUBJECT_TOKENS = 9
 _IN_SUBJECT = frozenset({"possessive", "article", "genitive"})
@@ -27,6 +28,8 @@ class Clause:
     lead: Sequence[Token] = ()
     rest: list[Token] = field(default_factory=list)
     is_command: bool = False
+    host: "Clause | None" = None
+    """The clause that an adjunct belongs to."""
     mood: Mood | None = "stated"
     """None if the clause is only mentioned, as in a condition."""
 
@@ -38,19 +41,24 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
     while at < len(tokens):
         token = tokens[at]
         previous = clauses[-1] if clauses else None
-        if token.word == "who" and at and tokens[at - 1].word == "," and (verb := read_verbs(tokens, at + 1)):
-            clause: Clause | None = Clause("relative", at, (), verb)
+        is_awaited = previous is not None and previous.link == "adjunct" and previous.host is None
+        if token.word == "who" and (who := antecedent(tokens, at)) and (verb := read_verbs(tokens, at + 1)):
+            clause: Clause | None = Clause("relative", at, who, verb)
+        elif link != "conditional" and (verb := adjunct(tokens, at, opens=link is not None and not previous)):
+            clause = Clause("adjunct", at, (), verb, host=None if link else previous)
         elif token.word == "where" and _adds_aside(tokens, at):
             link, at = "main", at + 1
             continue
-        elif token.tags & _OPENS and not (token.word == "like" or _is_abbreviation_dot(tokens, at)):
+        elif token.tags & _OPENS and not (_sets_limit(tokens, at) or _is_abbreviation_dot(tokens, at)):
             link, at = _link_after(token, link), at + 1
             continue
         elif link or "speaker" in token.tags or "person" in token.tags or _may_embed(tokens, at, previous):
-            clause = _clause_at(tokens, at, link or "embedded", previous)
+            clause = _clause_at(tokens, at, link or ("main" if is_awaited else "embedded"), previous)
         else:
             clause = None
         if clause:
+            if previous and is_awaited:
+                previous.host = clause
             clauses.append(clause)
             link, at = None, clause.verb.end
             continue
@@ -58,6 +66,9 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
             link = None
         at += 1
     _share_out(tokens, clauses)
+    for clause in clauses:
+        if clause.host:
+            clause.subject = clause.host.subject
     return clauses
 
 
@@ -66,6 +77,15 @@ def _adds_aside(tokens: Sequence[Token], at: int) -> bool:
     if at < 2 or at + 1 == len(tokens) or tokens[at - 1].word != ",":
         return False
     return tokens[at - 2].is_capitalised and bool(tokens[at + 1].tags & {"speaker", "person"})
+
+
+def _sets_limit(tokens: Sequence[Token], at: int) -> bool:
+    """ "Until 2021" is no condition."""
+    following = tokens[at + 1].tags if at + 1 < len(tokens) else frozenset()
+    is_time = bool(following & {"number", "month", "time", "time_lead"}) or "recently" in [
+        it.word for it in tokens[at + 1 : at + 2]
+    ]
+    return tokens[at].word in ("until", "till") and is_time
 
 
 def _is_abbreviation_dot(tokens: Sequence[Token], at: int) -> bool:
@@ -83,7 +103,7 @@ def _link_after(token: Token, link: Link | None) -> Link:
 def _is_fronted(tokens: Sequence[Token], at: int) -> bool:
     """Whether the token belongs to a time or an aside before the subject: "last week I moved"."""
     tags = tokens[at].tags
-    if tags & {"time", "time_lead", "unit", "month", "number"} or tokens[at].word in ("in", "on", "back", "few"):
+    if tags & {"time", "time_lead", "unit", "month", "number"} or tokens[at].word in ("in", "on", "by", "back", "few"):
         return True
     return tokens[at].word == "a" and any("unit" in token.tags for token in tokens[at + 1 : at + 3])
 
@@ -123,7 +143,7 @@ def _joint_subject(tokens: Sequence[Token], at: int, link: Link) -> Clause | Non
 def _person_end(tokens: Sequence[Token], at: int) -> int:
     if tokens[at].word in ("i", "me"):
         return at + 1
-    end = min(at + 2, len(tokens)) if tokens[at].word == "my" else at
+    end = min(at + 2, len(tokens)) if tokens[at].word in ("my", "the") else at
     while end < min(len(tokens), at + 4) and "closed" not in tokens[end].tags:
         if not (tokens[end].is_capitalised or "unknown" in tokens[end].tags):
             break
@@ -201,12 +221,15 @@ def _is_copula(tokens: Sequence[Token], at: int) -> bool:
 
 
 def _without_subject(tokens: Sequence[Token], at: int, link: Link, previous: Clause | None) -> Clause | None:
-    verb = read_verbs(tokens, at)
+    verb = None if "time_lead" in tokens[at].tags else read_verbs(tokens, at)
     if verb is None or (previous and tokens[at].is_capitalised) or verb.lemma == "back":
         return None
     head = next(it for it in tokens[at:] if it.verb or "modal" in it.tags or it.word == "may")
     following = tokens[verb.end] if verb.end < len(tokens) else None
     if following is None or "mark" in following.tags or "speaker" in following.tags:
+        return None
+    # "I love the peace and love theme" says "love" once as a verb.
+    if previous and previous.verb.lemma == verb.lemma and "closed" not in following.tags and "NOUN" in head.tags:
         return None
     if head.is_gerund:
         if previous and not previous.verb.progressive and head.verb not in verb_class("subjectless"):
@@ -237,8 +260,11 @@ def _share_out(tokens: Sequence[Token], clauses: Sequence[Clause]) -> None:
         end = cut = clause.start if clause else len(tokens)
         if previous is None:
             cut = 0
-        elif clause and clause.link != "embedded":
-            cut = next((at for at in range(end - 1, done - 1, -1) if tokens[at].tags & _OPENS), end)
+        elif clause and clause.link != "embedded" and clause.host is not previous:
+            cut = next(
+                (at for at in range(end - 1, done - 1, -1) if tokens[at].tags & _OPENS and not _sets_limit(tokens, at)),
+                end,
+            )
         if previous:
             previous.rest = list(tokens[done:cut])
         if clause:

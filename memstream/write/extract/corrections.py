@@ -49,8 +49,8 @@ def _after_opener(tokens: Sequence[Token]) -> tuple[Words, bool] | None:
     at = 0
     while at < len(tokens):
         word = tokens[at].word
-        pair = f"{word} {tokens[at + 1].word}" if at + 1 < len(tokens) else ""
-        if opener := pair if pair in openers else word if word in openers else "":
+        phrases = (" ".join(token.word for token in tokens[at : at + size]) for size in (3, 2, 1))
+        if opener := next((phrase for phrase in phrases if phrase in openers), ""):
             at += len(opener.split())
             found = tokens[at:], openers[opener] == "any"
         elif tokens[at].tags & {"mark", "filler", "no"} or word == "actually":

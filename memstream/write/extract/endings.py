@@ -23,6 +23,8 @@ def ended(reading: Reading, person: Person) -> Iterator[Claim]:
 def _guessed(reading: Reading, person: Person) -> Iterator[Claim]:
     """ "I gave up jogging", "I'm not with Globex anymore"."""
     verb, (direct, *others) = reading.clause.verb, reading.phrases
+    if verb.lemma == "drive" and reading.has_ceased and direct.first and direct.first[0].word in ("the", "my"):
+        yield from reading.claims(person, "car", [spelling(it) for it in [leading_name(direct.first[1:])] if it])
     if not reading.has_ceased or direct.first:
         return
     if verb.gerund and not verb.progressive and not others:
@@ -42,14 +44,25 @@ def _whatever_held(reading: Reading, person: Person) -> Iterator[Claim]:
         named = [it.name for it in relations if it.kind == "name" and not it.many and phrases & set(it.states)]
         yield from (claim for name in named[:1] for claim in reading.claims(person, name, [""]))
         return
+    said = [token.word for token in words]
+    is_without = said == ["no", "allergies"] or (said == ["any", "allergies"] and reading.clause.verb.negated)
+    if (
+        lemma == "have"
+        and is_without
+        and all("filler" in it.tags or it.tags & {"mark", "adverb"} for it in reading.clause.rest[2:])
+    ):
+        yield from (replace(claim, affirmed=False) for claim in reading.claims(person, "allergy", [""]))
+        return
     is_gone = lemma in ("have", "own") and reading.has_ceased
     is_lost = lemma in verb_class("lose") and "possessive" in words[0].tags
     is_changed = lemma in verb_class("switch") and len(words) == 1 and len(reading.phrases) == 1
     if not (is_gone or is_lost or is_changed):
         return
-    relation = relations.canonical(spelling(bare(words)))
+    relation = relations.canonical(spelling(bare(words[words[0].word == "any" :])))
     # Whoever leaves a job keeps their trade, and a named employer is ended by its own verb phrase.
     if relation == "occupation" and all(phrase.preposition != "at" for phrase in reading.phrases):
         relation = "employer"
+    if relation == "pet" and is_gone:
+        yield from reading.claims(person, relation, [""])
     if relation == "employer" or (relation == "car" and (is_gone or lemma == "sell")):
         yield from reading.claims(person, relation, [""], "holds" if is_gone else "ends")

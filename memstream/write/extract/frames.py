@@ -47,7 +47,7 @@ def matches(lemma: str, phrases: Sequence[Phrase], relations: Relations) -> Iter
             continue
         if (place := _place(frame, phrases)) is None:
             continue
-        if _is_dwelling(phrases, place):
+        if _leads_on(phrases, place):
             place += 1
         items: list[Words] = list(phrases[place].items)
         # "A sports team" is not a team's name.
@@ -60,11 +60,13 @@ def matches(lemma: str, phrases: Sequence[Phrase], relations: Relations) -> Iter
             yield Match(frame, place, items, denied)
 
 
-def _is_dwelling(phrases: Sequence[Phrase], place: int) -> bool:
-    """Whether the phrase only leads to the next, as in "in a small flat in Oslo"."""
+def _leads_on(phrases: Sequence[Phrase], place: int) -> bool:
+    """Whether the phrase only leads to the next, as "in a small flat in Oslo" and "from my job at Globex" do."""
     words = phrases[place].first
-    leads_on = place and place + 1 < len(phrases) and phrases[place + 1].preposition == "in"
-    return bool(leads_on and words and "dwelling" in words[-1].tags and words[0].tags & {"article", "possessive"})
+    if not (place and words and place + 1 < len(phrases) and words[0].tags & {"article", "possessive"}):
+        return False
+    following = phrases[place + 1].preposition
+    return (following == "in" and "dwelling" in words[-1].tags) or (following == "at" and "post" in words[-1].tags)
 
 
 def _place(frame: Frame, phrases: Sequence[Phrase]) -> int | None:
@@ -75,7 +77,7 @@ def _place(frame: Frame, phrases: Sequence[Phrase]) -> int | None:
         said = [word.removesuffix("s") for word in direct[-len(frame.before) :]]
         if said != [word.removesuffix("s") for word in frame.before] or direct[0] == "no":
             return None
-    elif direct and direct not in (["there"], ["remote"], ["alone"]):
+    elif direct and direct not in (["there"], ["remote"], ["alone"], ["nights"], ["weekends"], ["shifts"]):
         return None
     for place, phrase in enumerate(phrases[1:], 1):
         if phrase.preposition == frame.preposition:

@@ -1,6 +1,7 @@
 """Decides how each clause of a sentence is put: stated, reported, planned or asked."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from memstream.language.tagging import Token, verb_class
 from memstream.scene.claims import Mood
@@ -8,11 +9,11 @@ from memstream.write.extract.clauses import Clause
 from memstream.write.extract.verbs import is_adverb
 
 
-def _question_start(tokens: Sequence[Token], *, is_question: bool) -> int:
+def _question_start(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question: bool) -> int:
     """Where the asking begins: "I live in Oslo, what should I see?" states its first half."""
-    opens = True
+    opens, relatives = True, {clause.start for clause in clauses if clause.link == "relative"}
     for at, token in enumerate(tokens[:-1]):
-        if not opens:
+        if not opens or at in relatives:
             opens = "mark" in token.tags or "coordinator" in token.tags
             continue
         following = tokens[at + 1]
@@ -27,20 +28,22 @@ def _question_start(tokens: Sequence[Token], *, is_question: bool) -> int:
 
 
 def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question: bool) -> None:
-    asking = _question_start(tokens, is_question=is_question)
+    asking = _question_start(tokens, clauses, is_question=is_question)
     scope: Mood | None = "stated"
     outer, previous = scope, None
     for clause in clauses:
         if clause.link == "contrasted":
             scope = "stated"
         lead = frozenset().union(*(token.tags for token in clause.lead))
-        if clause.link == "conditional" or "conditional" in lead:
+        if _is_recalled(clause):
+            clause.verb.tells_only_change = True
+        elif clause.link == "conditional" or "conditional" in lead:
             outer, scope = scope, None
             if previous and clause.lead and clause.lead[0].word in ("if", "unless"):
                 previous.mood = None
-        elif previous and previous.verb.past and any(it.word == "when" for it in previous.lead) and clause.verb.past:
+        elif previous and _is_past_when(previous) and clause.verb.past:
             # "When I was ten we moved to Cork" is history.
-            scope, clause.verb.former = outer, True
+            scope, clause.verb.former = outer, not _is_recalled(previous)
         elif clause.link == "embedded" and scope == "stated":
             scope = _embedded_mood(clause, previous)
         elif "hearsay" in lead or (previous and _introduces_speech(previous)):
@@ -56,6 +59,34 @@ def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question
             clause.verb.former = True
         clause.mood = "asked" if clause.start >= asking else _own_mood(tokens, clause, scope)
         previous = clause
+    for clause in clauses:
+        if clause.link == "adjunct" and not _is_taken_as_true(tokens, clause):
+            clause.mood = None
+
+
+def _is_taken_as_true(tokens: Sequence[Token], adjunct: Clause) -> bool:
+    """ "After moving, I bought a bike" tells of a move, and "after moving, I will need a bike" does not."""
+    host, word = adjunct.host, tokens[adjunct.start].word
+    if host is None or host.mood in (None, "reported") or host.is_command:
+        return False
+    # In "since moving to Oslo is dear" and "being a vet, I imagine, is hard", the -ing word is a subject.
+    is_aside = host.verb.lemma in verb_class("report") | verb_class("pretend") and len(host.rest) < 2
+    if is_aside or any(it.tags & {"auxiliary", "modal"} or it.word in verb_class("seeming") for it in adjunct.rest):
+        return False
+    is_over = host.verb.past or host.verb.former
+    adjunct.verb.former |= host.verb.former and word != "before"
+    if word in ("since", "ever_since", "having"):
+        return True
+    if word == "before":
+        return is_over and host.mood == "stated" and not host.verb.negated and host.verb.lemma in ("live", "work", "be")
+    if word in ("after", "upon"):
+        has_happened = is_over or host.verb.perfect or host.verb.begun
+        is_result = host.start > adjunct.start and host.verb.lemma in verb_class("result")
+        return host.mood == "stated" and (has_happened or is_result or _is_dated_back(adjunct))
+    # "As a developer, I want X so that Y" is a user story.
+    if host.verb.unreal and ("so", "that") in pairwise(token.word for token in tokens):
+        return False
+    return not is_over and not any(token.word in ("would", "will", "could", "might") for token in tokens)
 
 
 def _own_mood(tokens: Sequence[Token], clause: Clause, scope: Mood | None) -> Mood | None:
@@ -64,9 +95,22 @@ def _own_mood(tokens: Sequence[Token], clause: Clause, scope: Mood | None) -> Mo
     own = (*clause.lead, *tokens[clause.start : clause.verb.end], *clause.rest)
     if any("hearsay" in token.tags for token in own):
         return "reported"
-    if any("fiction" in token.tags for token in clause.lead):
+    if any("fiction" in token.tags or token.word in ("#", "//") for token in clause.lead):
         return None
     return "planned" if clause.verb.unreal or any("doubt" in token.tags for token in own) else "stated"
+
+
+def _is_past_when(clause: Clause) -> bool:
+    return clause.verb.past and any(token.word == "when" for token in clause.lead)
+
+
+def _is_recalled(clause: Clause) -> bool:
+    """ "When I moved to Oslo last month" is no condition."""
+    return _is_past_when(clause) and _is_dated_back(clause)
+
+
+def _is_dated_back(clause: Clause) -> bool:
+    return any(token.word in ("last", "ago", "yesterday") for token in clause.rest)
 
 
 def _is_bygone(clause: Clause) -> bool:
@@ -95,6 +139,8 @@ def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
     opening = next((token for token in before if not is_adverb(token) and "mark" not in token.tags), None)
     if governor is None and opening and opening.tags & {"preposition", "particle", "time", "time_lead"}:
         return "stated" if len(before) == len(clause.lead) and opening.word not in ("like", "without") else None
+    if governor and governor.verb.lemma in verb_class("vouch") and before and before[0].tags & {"time", "time_lead"}:
+        before = []
     verbs = {token.verb for token in before[-2:]} | ({governor.verb.lemma} if governor and len(before) < 2 else set())
     denied = governor is not None and governor.verb.negated and governor.verb.lemma != "forget"
     if not denied and (verbs & verb_class("vouch") or any(it.word in verb_class("vouching") for it in before[-3:])):
@@ -108,5 +154,7 @@ def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
     last = before[-1]
     is_name = len(before) == 1 and governor.verb.lemma == "be" and last.tags <= {"NOUN", "VERB"} and not last.is_past
     is_place = last.is_capitalised and len(before) > 1 and "preposition" in before[-2].tags
-    ends_clause = last.tags & {"unknown", "filler", "ongoing", "ceased"} or is_name or is_place
+    ends_clause = (
+        last.tags & {"unknown", "given", "place", "firm", "filler", "ongoing", "ceased"} or is_name or is_place
+    )
     return "stated" if ends_clause and not governor.verb.unreal else None

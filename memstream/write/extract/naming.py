@@ -25,12 +25,20 @@ def self_named(reading: Reading) -> Iterator[Claim]:
         grants = subject == ["you"] and clause.mood == "planned"
         for claim in reading.claims(referents.speaker, relation, [name] if name else []):
             yield replace(claim, mood="stated") if grants else claim
-    elif clause.verb.lemma == "be" and subject == ["i"] and _is_name(words, referents.relations):
+    elif (
+        clause.verb.lemma == "be"
+        and subject == ["i"]
+        and _is_name(words, referents.relations, alone=len(reading.phrases) == 1)
+    ):
         yield from reading.claims(referents.speaker, "name", [spelling(words)])
 
 
-def _is_name(words: Words, relations: Relations) -> bool:
+def _is_name(words: Words, relations: Relations, *, alone: bool) -> bool:
     """A capital is not enough: "I'm Sorry", "I'm Dutch"."""
+    if len(words) == 1 and "given" in words[0].tags:
+        return alone or words[0].is_capitalised
+    if "wordlike" in words[0].tags and words[0].text.istitle():
+        return leading_name(words) == words
     if not words[0].text.istitle() or leading_name(words) != words or is_nationality(words, relations):
         return False
     return any("unknown" in token.tags for token in words)

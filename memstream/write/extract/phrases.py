@@ -40,7 +40,7 @@ def split_phrases(rest: Words) -> list[Phrase]:
         elif "contrast" in token.tags:
             phrase.denied.append(item := [])
             at += at + 1 < len(rest) and rest[at + 1].word == phrase.preposition
-        elif "preposition" in token.tags and not (token.word == "over" and not item):
+        elif "preposition" in token.tags and not (token.word == "over" and (not item or _leads_to_place(rest, at))):
             word = token.word if token.word not in ("up_to", "down_to") else "to"
             if word != phrase.preposition or item or len(phrase.items) == 1:
                 phrases.append(Phrase(word.replace("_", " ")))
@@ -51,7 +51,7 @@ def split_phrases(rest: Words) -> list[Phrase]:
             item = phrase.items[-1]
         elif token.tags & _STOPS:
             break
-        elif is_adverb(token) or _is_particle(rest, at, item):
+        elif is_adverb(token) or token.word in ("myself", "ourselves", "over") or _is_particle(rest, at, item):
             item = [] if item and item[-1].tags.isdisjoint(("determiner", "possessive")) else item
         else:
             item.append(token)
@@ -78,6 +78,10 @@ def spelling(words: Words) -> str:
         pieces.append(token.text if end in (None, token.start) else f" {token.text}")
         end = token.end
     return "".join(pieces)
+
+
+def _leads_to_place(rest: Words, at: int) -> bool:
+    return at + 1 < len(rest) and rest[at + 1].word in ("to", "at", "in")
 
 
 def _is_particle(rest: Words, at: int, item: Words) -> bool:

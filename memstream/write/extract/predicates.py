@@ -7,12 +7,14 @@ from itertools import takewhile
 
 from memstream.language.tagging import verb_class
 from memstream.scene.claims import Claim
+from memstream.scene.relations import Relations
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.endings import ended
 from memstream.write.extract.frames import Effect, Match, matches
 from memstream.write.extract.phrases import Words, spelling
-from memstream.write.extract.subjects import Person
+from memstream.write.extract.subjects import Person, gender_of
 from memstream.write.extract.values import leading_name, value_of
+from memstream.write.extract.whereabouts import is_firm, is_place
 
 _MAX_NAMES = 8
 _AGED = re.compile(r"(\d\d)-years?-old")
@@ -37,8 +39,9 @@ def about_person(reading: Reading, person: Person) -> Iterator[Claim]:
             yield replace(claim, tense="present") if len(rivals) > 1 and not claim.affirmed else claim
         if match.frame.relation.name == "occupation":
             yield from _workplace(reading, person, match)
-            ages = [found[1] for token in match.items[0] if (found := _AGED.fullmatch(token.word))]
-            yield from reading.claims(person, "age", ages)
+    if reading.clause.verb.lemma == "be" and all(token.word != "'s" for token in reading.clause.rest):
+        ages = [found[1] for token in reading.phrases[0].first if (found := _AGED.fullmatch(token.word))]
+        yield from reading.claims(person, "age", ages)
     yield from _named_kin(reading, person)
     yield from ended(reading, person)
 
@@ -51,9 +54,12 @@ def _values(reading: Reading, match: Match) -> list[str]:
     if not _is_complete(reading, match):
         return []
     found = []
-    if len(items) > 1 and items[0] and reading.referents.relations.canonical(items[0][-1].word) == relation.name:
+    is_apposed = len(items) > 1 and items[0] and not items[0][-1].is_capitalised
+    if is_apposed and reading.referents.relations.canonical(items[0][-1].word) == relation.name:
         items = items[1:]
-    for item in items if relation.many else items[:1]:
+    # "I love dogs, pure joy" is no list.
+    is_list = relation.kind != "thing" or len(items) > 2 or any("coordinator" in it.tags for it in reading.clause.rest)
+    for item in items if relation.many and (is_list or relation.name == "allergy") else items[:1]:
         nouns = _before_name(item)
         if relation.name == "occupation":
             item = nouns = [token for token in nouns if not _AGED.fullmatch(token.word)]
@@ -68,7 +74,9 @@ def _values(reading: Reading, match: Match) -> list[str]:
 def _value(reading: Reading, match: Match, words: Words) -> str | None:
     relation = match.frame.relation
     value = value_of(words, relation, caseless=reading.referents.caseless, listed=match.frame.listed)
-    is_month = value is not None and relation.name != "name" and any("month" in token.tags for token in words)
+    is_month = (
+        value is not None and relation.name != "name" and any("month" in it.tags and it.text in value for it in words)
+    )
     return None if is_month or (value and relation.kind == "number" and reading.is_time(words)) else value
 
 
@@ -78,11 +86,13 @@ def _is_complete(reading: Reading, match: Match) -> bool:
     following = after[0].preposition if after else ""
     if relation.kind == "age":
         rest = reading.clause.rest
-        is_cut = len(rest) > 1 and rest[1].word in ("%", "/", "'", "-")
+        is_cut = len(rest) > 1 and rest[1].word in ("%", "/", "'", "-", "is")
         return not is_cut and (bool(match.frame.marker) or not after or reading.clause.verb.lemma != "be")
     if relation.kind in ("name", "make") and not relation.many and _is_passing(reading, match):
         return False
-    if relation.name == "location" and not _is_place(reading, match):
+    if relation.name in ("employer", "occupation") and _is_someones(reading, match):
+        return False
+    if relation.name == "location" and not is_place(reading, match):
         return False
     # "The cat owns the sofa" is a figure of speech.
     if reading.clause.verb.lemma == "own" and [token.word for token in match.items[0][:1]] == ["the"]:
@@ -90,11 +100,17 @@ def _is_complete(reading: Reading, match: Match) -> bool:
     if reading.clause.verb.lemma == "leave" and following in ("at", "with"):
         return False
     if relation.kind == "name" and reading.clause.verb.lemma == "join":
-        return following != "to" and not any("club" in token.tags for token in match.items[0])
+        words = match.items[0]
+        is_person = len(words) == 1 and "given" in words[0].tags
+        is_pastime = any(token.tags & {"club", "network", "title"} for token in words) and not is_firm(words)
+        return following == "as" or not (following == "to" or is_pastime or is_person)
     if relation.kind != "thing" or not relation.many:
         return True
     last = next((item for item in reversed(match.items) if item), None)
     if last is None or following in ("of", "about") or (following == "to" and reading.clause.verb.lemma != "prefer"):
+        return False
+    # People also get into trouble, and into Harvard.
+    if reading.clause.verb.lemma == "get" and (last[0].is_capitalised or "not_name" in last[-1].tags):
         return False
     # "I prefer writing in the morning" is about the morning.
     if reading.clause.verb.lemma == "prefer" and any(item[0].is_gerund for item in match.items if item):
@@ -105,17 +121,12 @@ def _is_complete(reading: Reading, match: Match) -> bool:
     return not (last[-1].is_gerund and following in ("with", "for", "from", "into", "like"))
 
 
-def _is_place(reading: Reading, match: Match) -> bool:
-    """People also move to "Room 12", and to "Fastmail for my email"."""
+def _is_someones(reading: Reading, match: Match) -> bool:
+    """ "Ana is my teacher" names no trade, and "Monday works for Tom" no employer."""
     words = match.items[0]
-    if words and words[0].tags & {"indoors"} and any("number" in token.tags for token in words):
-        return False
-    if words and "title" in words[0].tags and words[0].word != "st":
-        return False
-    if spelling(words).lower() in reading.referents.relations.get("uses").values:
-        return False
-    purposes = [phrase.first for phrase in reading.phrases if phrase.preposition in ("for", "as")]
-    return not any("tooling" in token.tags for purpose in purposes for token in purpose)
+    if match.frame.relation.name == "occupation":
+        return bool(words) and words[0].word in ("my", "our", "your")
+    return match.frame.preposition == "for" and len(words) == 1 and "given" in words[0].tags
 
 
 def _is_passing(reading: Reading, match: Match) -> bool:
@@ -138,7 +149,8 @@ def _is_for_a_while(reading: Reading) -> bool:
     if verb.former or (verb.perfect and verb.lemma != "move") or (verb.past and verb.lemma != "move"):
         return False
     spans = [phrase.first for phrase in reading.phrases if phrase.preposition == "for" and phrase.first]
-    return any("unit" in words[-1].tags and not words[-1].word.startswith("year") for words in spans)
+    units = [next((it.word for it in words[:4] if "unit" in it.tags), "") for words in spans]
+    return any(unit and not unit.startswith("year") for unit in units)
 
 
 def _framed(reading: Reading, person: Person, match: Match, values: Sequence[str]) -> Iterator[Claim]:
@@ -166,16 +178,45 @@ def _before_name(words: Words) -> Words:
     return next((words[:at] for at, token in enumerate(words) if at and "naming" in token.tags), words)
 
 
+def unnamed_kin(reading: Reading, person: Person) -> Iterator[Person]:
+    """Whom "he" can mean after "I have a dog"."""
+    verb, words, relations = (
+        reading.clause.verb,
+        reading.phrases[0].first if _has(reading) else (),
+        reading.referents.relations,
+    )
+    if (
+        len(words) > 1
+        and words[0].word in ("a", "an", "one")
+        and "acquaintance" not in words[-1].tags
+        and not verb.negated
+    ):
+        relation = _kin_relation(words, relations)
+        if relations.get(relation).kin and reading.clause.mood == "stated":
+            yield Person(
+                f"{person.name}'s {relation}", person.name, relation, gender_of(words[-1].tags), person.leans_on
+            )
+
+
+def _kin_relation(nouns: Words, relations: Relations) -> str:
+    pair = relations.canonical(spelling(nouns[-2:]))
+    return pair if pair in relations else relations.canonical(nouns[-1].word)
+
+
+def _has(reading: Reading) -> bool:
+    return reading.clause.verb.lemma in ("have", "own") or reading.clause.verb.lemma in verb_class("acquire")
+
+
 def _named_kin(reading: Reading, person: Person) -> Iterator[Claim]:
     """ "I have a sister called Mia"."""
     lemma, relations = reading.clause.verb.lemma, reading.referents.relations
-    if lemma not in ("have", "own") and lemma not in verb_class("acquire"):
+    if not _has(reading):
         return
     effect: Effect = "starts" if lemma in verb_class("acquire") else "holds"
     items = reading.phrases[0].items
     for at, item in enumerate(items):
         nouns = _before_name(item)
-        if not nouns or not (relation := relations.get(relations.canonical(nouns[-1].word))).kin:
+        if not nouns or not (relation := relations.get(_kin_relation(nouns, relations))).kin:
             continue
         first = leading_name(item[len(nouns) + 1 :], caseless=reading.referents.caseless)
         is_plural = nouns[-1].word.endswith("s") or nouns[-1].word == "children"

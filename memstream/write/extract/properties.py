@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memstream.language.tagging import verb_class
+from memstream.language.tagging import Token, endings, tag, verb_class
 from memstream.scene.claims import USER, Claim
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.frames import Effect
@@ -17,12 +17,14 @@ _OPENS_DATE = frozenset({"time", "time_lead", "month", "number", "article"})
 def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
     """ "My locker number is 214", "the deadline has moved to 5 May"."""
     lemma, direct = reading.clause.verb.lemma, reading.phrases[0]
-    participle = direct.first[0] if lemma == "be" and direct.first and direct.first[0].is_past else None
+    participle = direct.first[0] if lemma == "be" and direct.first and _is_participle(direct.first[0]) else None
     onward = reading.phrases[1] if len(reading.phrases) > 1 else None
     if lemma == "be" and direct.first and direct.first[0].word in verb_class("planned_as"):
         phrase = onward if onward and len(direct.first) == 1 else Phrase("", [list(direct.first[1:])])
         yield from _filled(reading, subject, phrase, "holds")
-    elif (participle.verb if participle else lemma) in verb_class("change"):
+    elif lemma == "fall" and onward and onward.preposition in ("on", "in"):
+        yield from _filled(reading, subject, onward, "holds")
+    elif ((participle.verb or participle.word) if participle else lemma) in verb_class("change"):
         if participle or not direct.first:
             yield from _changed(reading, subject)
     elif lemma in ("be", "become", "remain"):
@@ -35,6 +37,10 @@ def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
         yield from _filled(reading, subject, direct, "starts" if lemma == "become" else "holds")
 
 
+def _is_participle(token: Token) -> bool:
+    return token.is_past or token.word in ("reset", "rebooked")
+
+
 def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
     """ "I changed my number to 5". `pronoun` is what "it" would mean."""
     words = reading.phrases[0].first
@@ -43,6 +49,12 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
     changed = pronoun if words[0].word == "it" else reading.referents.resolve(words)
     if isinstance(changed, Property):
         yield from _changed(reading, changed)
+    elif len(words) == 1 and [token.word for token in reading.clause.subject] in ([], ["i"], ["we"]):
+        # "I switched banks to Monzo."
+        nouns, relations = tag(words[0].word.removesuffix("s")), reading.referents.relations
+        own = Property(reading.referents.speaker, nouns, relations.canonical(spelling(nouns)))
+        if nouns and own.relation not in ("occupation", "employer") and is_property(reading, own):
+            yield from _changed(reading, own)
 
 
 def named_last(reading: Reading) -> Iterator[Claim]:
@@ -58,7 +70,8 @@ def named_last(reading: Reading) -> Iterator[Claim]:
     named = reading.referents.resolve(words)
     if isinstance(named, Person) and named.owner and not named.is_named_kin:
         named = kin_property(named, words)
-    if isinstance(named, Property) and is_property(reading, named):
+    is_role = bool(clause.subject[0].tags & {"title", "given"}) and words[-1].word.endswith(endings("agent"))
+    if isinstance(named, Property) and (is_role or is_property(reading, named)):
         yield from _filled(reading, named, Phrase("", [list(clause.subject)]), "holds")
 
 
@@ -68,11 +81,13 @@ def kin_property(person: Person, words: Words) -> Property:
 
 def _changed(reading: Reading, subject: Property) -> Iterator[Claim]:
     verb = reading.clause.verb
+    is_rebooked = "event" in subject.nouns[-1].tags
     for phrase in reading.phrases[1:4]:
+        is_fixed = (phrase.preposition == "at" and verb.lemma == "set") or (phrase.preposition == "for" and is_rebooked)
         if phrase.preposition == "from":
             if reading.is_passage and is_specific(phrase.first):
                 yield from (replace(claim, affirmed=True) for claim in _filled(reading, subject, phrase, "ends"))
-        elif phrase.preposition in ("to", "until") or (phrase.preposition == "at" and verb.lemma == "set"):
+        elif phrase.preposition in ("to", "until") or is_fixed:
             yield from _filled(reading, subject, phrase, "starts")
             return
 
@@ -89,6 +104,9 @@ def is_property(reading: Reading, subject: Property) -> bool:
 
 
 def _filled(reading: Reading, subject: Property, phrase: Phrase, effect: Effect) -> Iterator[Claim]:
+    # The "her" of "I named her Tilly" is not the pet of whoever spoke before.
+    if subject.owner.leans_on is not None and subject.owner.owner not in ("", reading.referents.speaker.name):
+        return
     if "remark" in subject.nouns[-1].tags or (not subject.is_owned and subject.relation in reading.referents.relations):
         return
     relation = reading.referents.relations.get(subject.relation)
@@ -154,7 +172,9 @@ def _values(reading: Reading, subject: Property, phrase: Phrase, items: Sequence
             continue
         if not subject.is_owned and not _is_settled(subject, words):
             continue
-        caseless = reading.referents.caseless and (not relation.kin or bool(words and "unknown" in words[-1].tags))
+        caseless = reading.referents.caseless and (
+            not relation.kin or bool(words and words[-1].tags & {"unknown", "given"})
+        )
         if value := value_of(words, relation, caseless=caseless):
             found.append(value)
     return found

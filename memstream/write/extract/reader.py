@@ -15,13 +15,14 @@ from memstream.write.extract.masking import mask
 from memstream.write.extract.moods import set_moods
 from memstream.write.extract.naming import self_named
 from memstream.write.extract.phrases import spelling
-from memstream.write.extract.predicates import about_person
+from memstream.write.extract.predicates import about_person, unnamed_kin
 from memstream.write.extract.pretence import cites_what_went_before, is_joke, own_words_end
 from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
 from memstream.write.extract.recasting import recast
-from memstream.write.extract.replacements import exchanged, succeeded
+from memstream.write.extract.replacements import exchanged, hinted, succeeded
 from memstream.write.extract.subjects import Person, Property, Referents
 from memstream.write.extract.values import leading_name
+from memstream.write.extract.whereabouts import stationed
 
 _MAX_SENTENCE_CHARS = 2000
 _MAX_PEOPLE = 8
@@ -59,8 +60,7 @@ class Reader:
                 continue
             tokens = tag(text, masked)
             caseless = text[:1].islower() and not any(it.is_capitalised for it in tokens[1:] if it.word != "i")
-            if plain := recast(text, masked, tokens, caseless=caseless):
-                text, tokens = plain[0], tag(*plain)
+            text, tokens = recast(text, masked, tokens, caseless=caseless)
             if is_joke(tokens):
                 claims = [claim for claim in claims if claim.sentence != index - 1]
             end, is_question = own_words_end(tokens, self._speaker.name), ends_as_question(masked)
@@ -85,7 +85,7 @@ class Reader:
         clauses = split_clauses(tokens)
         set_moods(tokens, clauses, is_question=is_question)
         for clause in clauses:
-            reading = Reading(clause, text, self._now, referents)
+            reading = Reading(clause, text, self._now, referents, tokens, self._before)
             subject = self._subject(reading, subject, before)
             before = clause
             if group := self._members(reading):
@@ -95,13 +95,16 @@ class Reader:
             if clause.subject:
                 self._group = group
             mentioned = [it for words in (clause.lead, clause.subject, clause.rest) for it in referents.people(words)]
+            if isinstance(subject, Person) and len(clause.subject) > 1 and subject not in mentioned:
+                mentioned += [subject] if subject.is_named_kin else []
             claims += _introductions(clause, mentioned)
             claims += _belongings(clause, self._speaker)
             if clause.verb.lemma in verb_class("meet") and (met := leading_name(clause.rest)):
                 mentioned.append(Person(spelling(met)))
-            self._note(subject, mentioned, claims)
+            mentioned += unnamed_kin(reading, subject) if isinstance(subject, Person) else ()
+            self._note(subject, mentioned, claims, is_changed=clause.verb.lemma in verb_class("change"))
             self._topic = self._topic or _changed_property(reading)
-            self._before, self._has_spoken = claims, True
+            self._before, self._has_spoken = claims or list(hinted(reading, subject)), True
             self._claims = [*claims, *self._claims][:_REMEMBERED_CLAIMS]
             yield from claims
 
@@ -111,8 +114,8 @@ class Reader:
         clause = reading.clause
         if clause.is_command:
             return None
-        if clause.link == "relative":
-            return self._people[-1][-1] if self._people[-1] else None
+        if clause.link == "adjunct" and clause.subject:
+            return _doer(reading)
         if not clause.subject:
             disagrees = previous is self._speaker and clause.verb.third_person
             return None if disagrees or _hides_subject(clause, before) else previous
@@ -132,7 +135,8 @@ class Reader:
             cut = said.index("and")
             found = [reading.referents.resolve(it) for it in (clause.subject[:cut], clause.subject[cut + 1 :])]
             people = [person for person in found if isinstance(person, Person)]
-            return people if len(people) == len(found) else []
+            is_household = any(token.word in ("i", "me") for token in clause.subject)
+            return people if len(people) == len(found) or is_household else []
         if said != ["they"]:
             return []
         group = self._group
@@ -159,7 +163,9 @@ class Reader:
             yield from about_property(reading, subject)
         elif subject is not None:
             found = list(exchanged(reading, subject, self._recent_claims)) or list(about_person(reading, subject))
-            found = found or list(succeeded(reading, subject, self._before, self._recent_claims))
+            found = found or list(succeeded(reading, subject, self._recent_claims))
+            if all(claim.relation == "occupation" for claim in found):
+                found += stationed(reading, subject, self._recent_claims)
             if subject.owner and not subject.is_named_kin and clause.verb.lemma == "be" and not found:
                 found += about_property(reading, kin_property(subject, clause.subject or clause.rest))
             yield from found
@@ -169,9 +175,11 @@ class Reader:
             yield from changed_by(reading, self._last_topic() if says_it else None)
         yield from named_last(reading)
 
-    def _note(self, subject: Person | Property | None, mentioned: list[Person], claims: Sequence[Claim]) -> None:
+    def _note(
+        self, subject: Person | Property | None, mentioned: list[Person], claims: Sequence[Claim], *, is_changed: bool
+    ) -> None:
         if isinstance(subject, Property):
-            self._topic = subject if claims else None
+            self._topic = subject if claims or is_changed else None
             subject = subject.owner
         elif not any(self._topic and claim.relation == self._topic.relation for claim in claims):
             self._topic = None
@@ -228,9 +236,21 @@ def _may_give_value(clause: Clause) -> bool:
     return first is not None and (first.is_capitalised or first.tags.isdisjoint(("judgement", "vague")))
 
 
+def _doer(reading: Reading) -> Person | None:
+    """In "since moving to Oslo, my rent has doubled", the one who moved is whoever has the rent."""
+    subject = reading.clause.subject
+    if len(subject) == 1 and subject[0].word in ("life", "things", "everything"):
+        return reading.referents.speaker
+    found = reading.referents.resolve(subject)
+    return (found.owner if found.is_owned else None) if isinstance(found, Property) else found
+
+
 def _hides_subject(clause: Clause, before: Clause | None) -> bool:
     """Whether a verb with no subject may have one that was not parsed: "a friend who quit and moved to Oslo"."""
     if before and any("wh" in token.tags for token in before.rest):
+        return True
+    # In "I met my sister, who is a vet, and moved to Oslo", the aside has closed.
+    if before and before.link == "relative" and clause.link == "joined" and not clause.verb.third_person:
         return True
     return any(
         token.tags & {"unknown", "possessive", "person"} or ("NOUN" in token.tags and not token.tags & {"open", "ADJ"})

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from memstream.language.lexicon import table
-from memstream.language.tagging import Token
+from memstream.language.tagging import Token, tag
+from memstream.write.extract.clauses import split_clauses
 from memstream.write.extract.values import leading_name
 
 _MAX_SLOT_TOKENS = 4
+_MAX_RECASTS = 3
 _OPENS = frozenset({"mark", "coordinator", "filler", "adverb", "factive"})
 
 Slots = dict[str, slice]
@@ -27,23 +29,45 @@ class _Construction:
     elements: tuple[_Element, ...]
     needs: tuple[frozenset[str], ...]
     plain: str
+    order: int
+    is_initial: bool
 
 
-def recast(text: str, masked: str, tokens: Sequence[Token], *, caseless: bool) -> tuple[str, str] | None:
-    """The sentence and its masked form, with the first construction that opens a clause put plainly."""
-    said = {token.word for token in tokens}
-    for construction in _constructions():
-        if said.isdisjoint(construction.needs[0]) or any(map(said.isdisjoint, construction.needs)):
+def recast(text: str, masked: str, tokens: list[Token], *, caseless: bool) -> tuple[str, list[Token]]:
+    """The sentence and its tokens, with the constructions that open its clauses put plainly."""
+    for _ in range(_MAX_RECASTS):
+        if not (found := _first(tokens, caseless=caseless)):
+            break
+        plain, whole, slots = found
+        plain = plain.lower() if caseless else plain
+        text, masked = _rewritten(text, whole, plain, slots), _rewritten(masked, whole, plain, slots)
+        tokens = tag(text, masked)
+    return text, tokens
+
+
+def _first(tokens: Sequence[Token], *, caseless: bool) -> tuple[str, slice, Slots] | None:
+    said, by_word = {token.word for token in tokens}, _constructions()
+    candidates = sorted((it for word in said & by_word.keys() for it in by_word[word]), key=lambda it: it.order)
+    for construction in candidates:
+        if any(map(said.isdisjoint, construction.needs)):
             continue
         for at, token in enumerate(tokens):
             slots: Slots = {}
             if at and tokens[at - 1].tags.isdisjoint(_OPENS):
+                if construction.is_initial and "heading" not in tokens[at - 1].tags:
+                    break
                 continue
-            if end := _match(construction.elements, tokens, at, slots, caseless=caseless):
-                whole = slice(token.start, tokens[end - 1].end)
-                plain = construction.plain.lower() if caseless else construction.plain
-                return _rewritten(text, whole, plain, slots), _rewritten(masked, whole, plain, slots)
+            end = _match(construction.elements, tokens, at, slots, caseless=caseless)
+            if end and not (construction.is_initial and _has_other_subject(tokens[end:])):
+                return construction.plain, slice(token.start, tokens[end - 1].end), slots
     return None
+
+
+def _has_other_subject(following: Sequence[Token]) -> bool:
+    """ "Based in Berlin, the firm makes shoes" drops no "I am"."""
+    comma = next((at for at, token in enumerate(following) if token.word == ","), len(following))
+    subject = next((clause.subject for clause in split_clauses(list(following[comma:])) if clause.subject), ())
+    return bool(subject) and subject[0].word not in ("i", "we", "my")
 
 
 def _rewritten(text: str, whole: slice, plain: str, slots: Slots) -> str:
@@ -65,13 +89,16 @@ def _match(elements: Sequence[_Element], tokens: Sequence[Token], at: int, slots
 
 
 def _sizes(element: _Element, ahead: Sequence[Token], *, caseless: bool) -> list[int]:
+    if "$" in element.words:
+        return [0] if not ahead or ahead[0].tags & {"mark", "filler", "coordinator", "speaker"} else []
     if not element.slot:
         fits = ahead and (ahead[0].word in element.words or ahead[0].tags & element.classes)
         return [1] * bool(fits) + [0] * element.is_optional
     run = next((at for at, token in enumerate(ahead) if token.tags & {"closed", "mark"}), len(ahead))
-    if element.slot == "name":
+    kind = element.slot.rstrip("2")
+    if kind == "name":
         return [size for size in range(run, 0, -1) if len(leading_name(ahead[:size], caseless=caseless)) == size]
-    return [size for size in range(run, 0, -1) if element.slot == "words" or element.slot in ahead[size - 1].tags]
+    return [size for size in range(run, 0, -1) if kind == "words" or kind in ahead[size - 1].tags]
 
 
 def _element(written: str) -> _Element:
@@ -83,10 +110,14 @@ def _element(written: str) -> _Element:
 
 
 @cache
-def _constructions() -> list[_Construction]:
-    found = []
-    for written, plain in table("grammar")["constructions"].items():
-        elements = tuple(map(_element, written.split()))
-        needs = tuple(it.words for it in reversed(elements) if it.words and not (it.classes or it.is_optional))
-        found.append(_Construction(elements, needs, plain))
+def _constructions() -> dict[str, list[_Construction]]:
+    """By the words of the element that is likely to be rarest, so that most sentences meet few of them."""
+    closed = {word for listed in table("grammar")["closed"].values() for word in listed.split()} | set(",:(")
+    found: dict[str, list[_Construction]] = {}
+    for order, (written, plain) in enumerate(table("constructions").items()):
+        elements = tuple(map(_element, written.removeprefix("^").split()))
+        needs = [it.words for it in elements if it.words and not (it.classes or it.is_optional or "$" in it.words)]
+        construction = _Construction(elements, tuple(needs), plain, order, is_initial=written.startswith("^"))
+        for word in min(reversed(needs), key=lambda words: len(words & closed)):
+            found.setdefault(word, []).append(construction)
     return found

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from memstream.language.lexicon import table
 from memstream.language.tagging import verb_class
 from memstream.scene.claims import Claim
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.phrases import Words, bare, spelling
 from memstream.write.extract.subjects import Person
 from memstream.write.extract.values import value_of
+from memstream.write.extract.whereabouts import is_firm
 
 
 def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
@@ -25,6 +27,8 @@ def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         return
     said, relations, caseless = spelling(bare(old)), reading.referents.relations, reading.referents.caseless
     relation = next((it for it in relations if it.kind != "thing" and said.lower() in it.values), None)
+    if relation is None and "possessive" in old[0].tags and relations.canonical(said) == "car":
+        relation, said = relations.get("car"), ""
     if relation is None:
         known = next((it for it in earlier() if it.subject == person.name and it.value.lower() == said.lower()), None)
         # A journey is no move: "I went from Oslo to Bergen".
@@ -34,16 +38,15 @@ def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         person = person if known.leans_on is None else replace(person, leans_on=known.leans_on)
     if value := value_of(new, relation, caseless=caseless):
         yield from reading.claims(person, relation.name, [value], "starts")
-        yield from (replace(it, affirmed=True) for it in reading.claims(person, relation.name, [said], "ends"))
+        yield from (
+            replace(it, affirmed=True) for it in reading.claims(person, relation.name, [said] * bool(said), "ends")
+        )
 
 
-def succeeded(
-    reading: Reading, person: Person, before: Sequence[Claim], earlier: Callable[[], Sequence[Claim]]
-) -> Iterator[Claim]:
-    """ "I used to live in Perth, but now I'm in Hobart". `before` is what the clause before claimed."""
-    clause = reading.clause
-    is_now = any("ongoing" in token.tags or token.word == "for_good" for token in (*clause.lead, *clause.rest))
-    if clause.verb.lemma != "be" or not is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
+def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
+    """ "I used to live in Perth, but now I'm in Hobart"."""
+    clause, before = reading.clause, reading.before
+    if clause.verb.lemma != "be" or not reading.is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
         return
     phrase = reading.phrases[1]
     words: Words = phrase.first
@@ -56,6 +59,7 @@ def succeeded(
     for claim in ended:
         relation = reading.referents.relations.get(claim.relation)
         fits = any(verb.endswith(f" {phrase.preposition}") for verb in relation.states)
+        fits |= phrase.preposition == "in" and relation.name == "employer" and is_firm(words)
         if (
             fits
             and relation.kind == "name"
@@ -63,6 +67,16 @@ def succeeded(
         ):
             yield from reading.claims(person, relation.name, [value])
             return
+
+
+def hinted(reading: Reading, subject: object) -> Iterator[Claim]:
+    """What "I've moved" and "I changed jobs" leave open. It is no fact, but "I'm in Oslo now" can follow it."""
+    lemma = reading.clause.verb.lemma
+    if isinstance(subject, Person) and (lemma in verb_class("switch") or lemma == "get") and len(reading.phrases) == 1:
+        said = [token.word for token in reading.phrases[0].first] or [lemma]
+        is_change = lemma in verb_class("switch") or "new" in said
+        if is_change and (relation := table("grammar")["changed"].get(said[-1])):
+            yield from reading.claims(subject, relation, [""], "ends")
 
 
 def _is_lasting(rest: Words) -> bool:

@@ -68,7 +68,7 @@ class Referents:
             return self._property(self.speaker, words[1:], is_owned=False)
         if len(words) <= 3 and (unspoken := self._without_possessive(words)):
             return unspoken
-        if self._is_name(words):
+        if self._is_name(words) and not (len(words) == 1 and "event" in first.tags):
             return Person(spelling(words))
         if "closed" not in first.tags and words[-1].tags & {"property", "event"}:
             return self._property(self.speaker, words, is_owned=False)
@@ -83,8 +83,8 @@ class Referents:
                     yield person
             elif "stranger" in token.tags:
                 yield Person("", gender=gender_of(token.tags))
-            elif "companion" in token.tags and (name := leading_name(tokens[at + 1 : at + 4])):
-                yield Person(spelling(name))
+            elif token.tags & {"companion", "preposition"} and (name := leading_name(tokens[at + 1 : at + 4])):
+                yield from [Person(spelling(name))] if "companion" in token.tags or "given" in name[0].tags else ()
 
     def _without_possessive(self, words: Words) -> Person | Property | None:
         """Chat drops "my": "Mum lives in Hull", "name's Ada", "favourite food is pho"."""
@@ -101,7 +101,7 @@ class Referents:
     def _is_name(self, words: Words) -> bool:
         if leading_name(words, caseless=self.caseless) != words or any("quoted" in token.tags for token in words):
             return False
-        if any(token.tags & {"unknown", "title"} for token in words):
+        if any(token.tags & {"unknown", "title", "given"} for token in words):
             return True
         # Any word has a capital at a sentence's start, so "Mark" passes but "Running" and "Dogs" do not.
         first = words[0]
@@ -160,9 +160,8 @@ def _apposed_name(words: Words, *, caseless: bool) -> Words:
         words = words[1:]
     if not words or "quoted" in words[0].tags:
         return ()
-    name = (
-        leading_name(words) if words[0].is_capitalised else words[:1] if caseless and "unknown" in words[0].tags else ()
-    )
+    is_name = "given" in words[0].tags or (caseless and "unknown" in words[0].tags)
+    name = leading_name(words) if words[0].is_capitalised else words[:1] if is_name else ()
     # "Thanks to my sister, Mia got the job" names no sister.
     if is_set_off and len(words) > len(name) and "mark" not in words[len(name)].tags:
         return ()

@@ -27,7 +27,7 @@ def value_of(words: Words, relation: Relation, *, caseless: bool, listed: bool =
     if listed or relation.kind == "listed":
         found = (
             None
-            if any("judgement" in it.tags for it in words[:-1]) and relation.kind == "thing"
+            if any("judgement" in it.tags and it.word != "high" for it in words[:-1]) and relation.kind == "thing"
             else _listed(core, relation)
         )
     elif relation.kind in ("name", "make"):
@@ -62,7 +62,7 @@ def leading_name(words: Words, *, caseless: bool = False) -> Words:
         return words
     if not caseless:
         return ()
-    if "unknown" in words[0].tags or words[0].word == "new":
+    if words[0].tags & {"unknown", "given"} or "place" in words[-1].tags or words[0].word == "new":
         return words
     only = words[0]
     is_plain = len(words) == 1 and "NOUN" in only.tags and not only.tags & {"judgement", "vague"}
@@ -89,6 +89,8 @@ def _is_title(core: Words) -> bool:
 
 
 def _name(words: Words, relation: Relation, *, caseless: bool) -> Words | None:
+    if relation.name == "location" and len(words) > 1 and "quarter" in words[0].tags and not words[0].is_capitalised:
+        words = words[1:]
     core = bare(words)
     has_article = len(core) < len(words)
     if relation.kind == "make":
@@ -118,6 +120,8 @@ def _extends_name(words: Words, at: int) -> bool:
 
 
 def _is_aside(token: Token) -> bool:
+    if token.word in ("effective", "right", "full", "part"):
+        return True
     return ("NOUN" not in token.tags and token.tags.isdisjoint(("unknown", "genitive", "compound"))) or token.is_gerund
 
 
@@ -137,6 +141,11 @@ def _listed(core: Words, relation: Relation) -> Words | None:
 
 def _thing(words: Words, relation: Relation) -> Words | None:
     core = bare(words)
+    if not relation.many and len(core) <= _MAX_THING_WORDS and (known := _listed(core, relation)):
+        return known
+    # "Option B" is a choice at hand.
+    if len(core) > 1 and "not_name" in core[0].tags and (len(core[1].word) == 1 or "number" in core[1].tags):
+        return None
     if len(core) > _MAX_THING_WORDS + (not relation.many) or any(it.tags & {"closed", "vague"} for it in core):
         return None
     if relation.many and words[0].tags & _POINTS and words[0].word != "both" and relation.name != "owns":
@@ -153,6 +162,8 @@ def _thing(words: Words, relation: Relation) -> Words | None:
     if not relation.many and relation.values and not (_listed(core, relation) or head.word.endswith(endings("agent"))):
         return None
     is_noun = head.tags & {"NOUN", "unknown", "compound", "quoted"} or head.is_gerund or head.is_capitalised
+    if relation.name == "allergy" and head.tags & {"event", "chore"}:
+        return None
     return core if is_noun and head.tags.isdisjoint(("judgement", "unit")) else None
 
 
@@ -177,4 +188,5 @@ def _fits(core: Words, relation: Relation) -> bool:
     if any(token.tags & {"closed", "vague"} for token in core) or (core[0].is_gerund and len(core) > 1):
         return False
     is_noun = head.tags & {"NOUN", "unknown", "compound", "number"} or head.is_capitalised
-    return bool(is_noun) and not head.is_past and "judgement" not in head.tags and len(core) <= _MAX_THING_WORDS
+    is_participle = head.is_past or ("unknown" in head.tags and head.text.endswith("ed"))
+    return bool(is_noun) and not is_participle and "judgement" not in head.tags and len(core) <= _MAX_THING_WORDS

@@ -24,6 +24,8 @@ class VerbGroup:
     begun: bool = False
     unreal: bool = False
     third_person: bool = False
+    tells_only_change: bool = False
+    """ "After working at Globex for years" does not say whether that goes on."""
     gerund: str = ""
     """The main verb as it was said, if it ends in -ing."""
 
@@ -81,6 +83,8 @@ def _leads_on(token: Token, lemma: str, ahead: Sequence[Token], group: VerbGroup
     if following.word == "to" and len(ahead) > 1 and ahead[1].verb == ahead[1].word == ahead[1].text:
         if token.word == "used":
             group.former = True
+        elif token.word == "had" and not group.negated:
+            group.past = group.tells_only_change = True
         elif lemma in verb_class("begin"):
             group.begun = True
         elif lemma in verb_class("intend") and token.word not in ("like", "love", "likes", "loves", "went"):
@@ -111,6 +115,7 @@ def _leads_on(token: Token, lemma: str, ahead: Sequence[Token], group: VerbGroup
 
 
 def _finished(group: VerbGroup, main: Token, tokens: Sequence[Token], limit: int, *, able: bool) -> VerbGroup:
+    group.perfect |= main.word == "been"
     group.past |= main.is_past and not group.perfect
     group.third_person = main.word != main.verb and main.word.endswith("s") and main.word != "was"
     group.gerund = main.text if main.is_gerund else ""
