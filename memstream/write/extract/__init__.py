@@ -1,8 +1,9 @@
 """Finds what a message claims, by a small clause grammar whose words and relations are data.
 
 The stages: `masking` and `pretence` set aside what is not the speaker's own, `recasting` undoes marked word orders,
-`clauses`, `verbs` and `phrases` parse, `moods` decides what is asserted, `subjects` resolves who is meant, and
-`predicates` and `properties` map the result to relations. `answers` and `corrections` read fragments.
+`clauses`, `attached`, `verbs` and `phrases` parse, `moods` decides what is asserted, `subjects` resolves who is meant,
+and `predicates` and `properties` map the result to relations, which `senses` and `whereabouts` check.
+`answers` and `corrections` read fragments.
 A wrong claim overwrites the truth while a missed one is still found as an episode, so doubt gives no claim.
 """
 

@@ -23,8 +23,21 @@ def ended(reading: Reading, person: Person) -> Iterator[Claim]:
 def _guessed(reading: Reading, person: Person) -> Iterator[Claim]:
     """ "I gave up jogging", "I'm not with Globex anymore"."""
     verb, (direct, *others) = reading.clause.verb, reading.phrases
-    if verb.lemma == "drive" and reading.has_ceased and direct.first and direct.first[0].word in ("the", "my"):
-        yield from reading.claims(person, "car", [spelling(it) for it in [leading_name(direct.first[1:])] if it])
+    is_parted = verb.lemma in ("sell", "scrap") or (verb.lemma == "drive" and reading.has_ceased)
+    if (
+        is_parted
+        and direct.first
+        and direct.first[0].word in ("the", "my")
+        and (make := leading_name(direct.first[1:]))
+    ):
+        is_listed = make[0].word in reading.referents.relations.get("car").values
+        yield from reading.claims(
+            person, "car", [] if is_listed else [spelling(make)], "holds" if reading.has_ceased else "ends"
+        )
+    if verb.lemma in ("go", "do") and reading.has_ceased and len(direct.first) == 1 and not others:
+        yield from reading.claims(
+            person, "likes", [spelling(direct.first)] if "pronoun" not in direct.first[0].tags else []
+        )
     if not reading.has_ceased or direct.first:
         return
     if verb.gerund and not verb.progressive and not others:

@@ -91,6 +91,9 @@ def _place(frame: Frame, phrases: Sequence[Phrase]) -> int | None:
 
 def _unmarked(items: Sequence[Words], marker: tuple[str, ...]) -> list[Words]:
     size, kept = len(marker), []
+    # "Peanut and sesame allergies" share their last word.
+    if len(items) > 1 and items[-1] and (items[-1][-1].word,) == marker and marker[0].endswith("s"):
+        kept += [item for item in items[:-1] if item and "closed" not in item[0].tags and item[-1].word != marker[0]]
     for item in items:
         core = bare(item)
         said = tuple(token.word for token in core)
@@ -98,6 +101,8 @@ def _unmarked(items: Sequence[Words], marker: tuple[str, ...]) -> list[Words]:
             kept.append(core[size:])
         elif len(core) > size and said[-size:] == marker:
             kept.append(core[:-size])
+        elif kept and "naming" in items[0][0].tags:
+            kept.append(core)
     return kept
 
 

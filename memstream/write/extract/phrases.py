@@ -31,11 +31,15 @@ def split_phrases(rest: Words) -> list[Phrase]:
     item, at = phrases[0].items[0], 0
     while at < len(rest) and len(phrases) <= _MAX_PHRASES:
         token, phrase = rest[at], phrases[-1]
-        if skipped := _time_length(rest, at):
+        # In "my daily goal" and "my hourly rate", the word of time is part of the name.
+        is_attribute = (
+            len(item) == 1 and "possessive" in item[0].tags and token.word.endswith("ly") and "closed" not in token.tags
+        )
+        if not is_attribute and (skipped := _time_length(rest, at)):
             at += skipped
             item = [] if item else item
             continue
-        if item and _continues_name(rest, at):
+        if is_attribute or (item and _continues_name(rest, at)):
             item.append(token)
         elif "contrast" in token.tags:
             phrase.denied.append(item := [])
@@ -51,7 +55,12 @@ def split_phrases(rest: Words) -> list[Phrase]:
             item = phrase.items[-1]
         elif token.tags & _STOPS:
             break
-        elif is_adverb(token) or token.word in ("myself", "ourselves", "over") or _is_particle(rest, at, item):
+        elif (
+            is_adverb(token)
+            or token.word == "over"
+            or (not item and token.word in ("myself", "ourselves"))
+            or _is_particle(rest, at, item)
+        ):
             item = [] if item and item[-1].tags.isdisjoint(("determiner", "possessive")) else item
         else:
             item.append(token)

@@ -29,7 +29,9 @@ def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
             yield from _changed(reading, subject)
     elif lemma in ("be", "become", "remain"):
         if direct.first and "naming" in direct.first[0].tags:
-            direct = Phrase("", [list(direct.first[1:])])
+            direct = Phrase("", [list(direct.first[1:]), *direct.items[1:]], direct.denied)
+        elif subject.relation == "occupation" and not direct.first and onward and onward.preposition in ("at", "with"):
+            subject, direct = replace(subject, relation="employer"), replace(onward, preposition="")
         elif not direct.first and onward and onward.preposition in ("on", "at", "in", "to", "around", "about"):
             if onward.preposition == "to" and reading.clause.rest[0].word == "to":
                 return

@@ -11,11 +11,12 @@ from memstream.scene.relations import Relations
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.clauses import Clause, split_clauses
 from memstream.write.extract.corrections import corrected
+from memstream.write.extract.kin import unnamed_kin
 from memstream.write.extract.masking import mask
 from memstream.write.extract.moods import set_moods
 from memstream.write.extract.naming import self_named
 from memstream.write.extract.phrases import spelling
-from memstream.write.extract.predicates import about_person, unnamed_kin
+from memstream.write.extract.predicates import about_person
 from memstream.write.extract.pretence import cites_what_went_before, is_joke, own_words_end
 from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
 from memstream.write.extract.recasting import recast
@@ -170,7 +171,9 @@ class Reader:
                 found += about_property(reading, kin_property(subject, clause.subject or clause.rest))
             yield from found
         # Whoever moved "my flight", it has moved.
-        if (subject or clause.subject) and any(it.word == "to" or it.word.endswith("_to") for it in clause.rest):
+        if (subject or clause.subject) and any(
+            it.word in ("to", "up_to", "down_to", "until", "for") for it in clause.rest
+        ):
             says_it = clause.rest[0].word == "it"
             yield from changed_by(reading, self._last_topic() if says_it else None)
         yield from named_last(reading)

@@ -183,7 +183,7 @@ def _fits(core: Words, relation: Relation) -> bool:
         return False
     if not _is_title(core) and any("closed" in token.tags and token.word != "a" for token in core[1:-1]):
         return False
-    if is_specific(core):
+    if is_specific(core) or (relation.name.endswith("size") and "size" in head.tags):
         return True
     if any(token.tags & {"closed", "vague"} for token in core) or (core[0].is_gerund and len(core) > 1):
         return False
