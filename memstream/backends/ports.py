@@ -86,7 +86,7 @@ class UserMemory(Protocol):
     def search(self, scope: str, probe: Probe) -> Pool:
         """Each view's best episodes. One round trip."""
 
-    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
+    def search_with_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
         """What `search` returns, and beside it the insights that `insight_probe` finds. One round trip for both."""
 
     def vectors(self, scope: str, ids: Collection[str]) -> dict[str, Vectors]:

@@ -115,7 +115,7 @@ class Consolidator:
         if not (seeds := [row for row in seeds if row.id in vectors]):
             return
         probe = Probe(np.array([vectors[row.id] for row in seeds]), {}, depth=_NEIGHBOURS)
-        pools = self._store.search_insights(scope.key, probe)
+        pools = self._store.search_with_insights(scope.key, probe)
         groups = islice(groups_of(seeds, vectors, *pools, fading), _INSIGHTS_PER_PART)
         worded = [(members, text) for members in groups if (text := self._abstractor.insight(members))]
         if not worded:

@@ -78,7 +78,7 @@ def _probing(store: UserMemory, change: Callable[[Probe], Probe]) -> UserMemory:
     patched = _Patched(
         store,
         search=lambda scope, probe: store.search(scope, change(probe)),
-        search_insights=lambda scope, probe: store.search_insights(scope, change(probe)),
+        search_with_insights=lambda scope, probe: store.search_with_insights(scope, change(probe)),
     )
     return cast(UserMemory, patched)
 

@@ -199,7 +199,7 @@ class Reader:
         with metrics.timed("search"):
             if not (overview.has_insights and self._reads_insights):
                 return _Gathered(intent, self._store.search(query.scope.key, probe), scene, [], vectors[0])
-            pool, found = self._store.search_insights(query.scope.key, probe)
+            pool, found = self._store.search_with_insights(query.scope.key, probe)
             return _Gathered(intent, pool, scene, insights.nearby(found, query.selection), vectors[0])
 
     def _recall(self, query: Query, top_k: int | None, limit: int | None) -> _Recalled:

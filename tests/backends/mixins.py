@@ -138,13 +138,13 @@ class UserMemoryContract:
         store.commit([replace(written, head=replace(written.head, has_insights=True))])
         asked = probe("bees", ["bee"])
         assert store.search(scope.key, asked).episodes == store.scan(scope.key, "episode") == [source]
-        assert [pool.episodes for pool in store.search_insights(scope.key, asked)] == [[source], [insight]]
+        assert [pool.episodes for pool in store.search_with_insights(scope.key, asked)] == [[source], [insight]]
         assert store.scan(scope.key, "insight") == [insight]
         assert store.overview(scope.key).has_insights
         [(row_id, vector)] = store.vectors(scope.key, ["e1", "e2", "e3"]).items()
         assert (row_id, np.allclose(vector, written.vectors["e1"], atol=1e-3)) == ("e1", True)
         store.commit([erasure(scope, 3, [anchor("message", "m1")])])
-        assert store.search_insights(scope.key, asked)[1].episodes == store.scan(scope.key, "insight") == []
+        assert store.search_with_insights(scope.key, asked)[1].episodes == store.scan(scope.key, "insight") == []
 
     def test_scopes_share_nothing(self, store, scope):
         rows = {owner: episode(1, f"bees {n}") for n, owner in enumerate([scope, *neighbours(scope)])}

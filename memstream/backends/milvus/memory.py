@@ -103,7 +103,7 @@ class MilvusMemory:
     def search(self, scope: str, probe: Probe) -> Pool:
         return self._search(scope, {"episode": probe})[0]
 
-    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
+    def search_with_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
         episodes, insights = self._search(scope, {"episode": probe, "insight": insight_probe(probe)})
         return episodes, insights
 

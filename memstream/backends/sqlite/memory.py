@@ -94,7 +94,7 @@ class SqliteMemory:
         with self._current(scope) as user:
             return user.index.search(probe)
 
-    def search_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
+    def search_with_insights(self, scope: str, probe: Probe) -> tuple[Pool, Pool]:
         with self._current(scope) as user:
             return user.index.search(probe), user.insights.search(insight_probe(probe))
 
