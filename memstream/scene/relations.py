@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -85,7 +86,8 @@ def _normal(phrase: str) -> str:
 def _items(entry: Mapping[str, Any], key: str) -> list[str]:
     given = entry.get(key, [])
     parts = given.split(",") if isinstance(given, str) else given
-    return [" ".join(part.lower().split()) for part in parts if part.strip()]
+    choices = ([word.split("|") for word in part.lower().split()] for part in parts if part.strip())
+    return [" ".join(phrase) for choice in choices for phrase in product(*choice)]
 
 
 def _relation(name: str, entry: Mapping[str, Any]) -> Relation:

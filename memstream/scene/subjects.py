@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+from memstream.language.lexicon import table
 from memstream.language.tokens import fold, words
 from memstream.rows import Assertion
 from memstream.scene.claims import USER
@@ -69,6 +70,8 @@ def _full_names(names: Iterable[str]) -> dict[str, str]:
     longer: defaultdict[str, set[str]] = defaultdict(set)
     for key, name in spelt.items():
         parts = key.split()
+        if len(parts) > 2 and parts[0].rstrip(".") in table("grammar")["open"]["title"].split():
+            del parts[0]
         if len(parts) > 1 and name[0].isupper() and name.split()[-1][0].isupper():
             for short in {parts[0], parts[-1], f"{parts[0]} {parts[-1]}"} - {key}:
                 longer[short].add(name)

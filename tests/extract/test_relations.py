@@ -54,3 +54,10 @@ def test_a_bad_file_names_its_fault(tmp_path: Path, text: str | None, cause: str
         path.write_text(text)
     with pytest.raises(InvalidInputError, match=cause):
         load_relations(path)
+
+
+def test_a_bar_gives_either_word(tmp_path):
+    path = tmp_path / "relations.toml"
+    path.write_text('[relations.insurer]\nverbs = "be insured|covered by|with"\n')
+    verbs = {"be insured by", "be insured with", "be covered by", "be covered with"}
+    assert set(load_relations(path).get("insurer").verbs) == verbs

@@ -17,14 +17,26 @@ from pathlib import Path
 import pytest
 
 from memstream import Memory
+from tests.doubles import HashingEmbedder
 
 FILES = sorted(Path(__file__).with_name("cases").glob("*.jsonl"))
 CASES = {f"{file.stem}:{case['id']}": case for file in FILES for case in map(json.loads, file.read_text().splitlines())}
+# These ask nothing of search, so they need no real embedder.
+WORDINGS = [json.loads(line) for line in Path(__file__).with_name("wordings.jsonl").read_text().splitlines()]
 
 
 @pytest.fixture(scope="module")
 def memory(tmp_path_factory):
     with Memory(tmp_path_factory.mktemp("cases")) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def light_memory(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("memstream.embedded.load_embedder", lambda settings: HashingEmbedder())
+        opened = Memory(tmp_path_factory.mktemp("wordings"))
+    with opened:
         yield opened
 
 
@@ -62,3 +74,9 @@ def faults(memory, user, case):
 @pytest.mark.parametrize("name", CASES)
 def test_case(memory, name):
     assert list(faults(memory, name, CASES[name])) == [], memory.facts(user_id=name, history=True)
+
+
+@pytest.mark.parametrize("case", WORDINGS, ids=lambda case: case["id"])
+def test_wording(light_memory, case):
+    user = case["id"]
+    assert list(faults(light_memory, user, case)) == [], light_memory.facts(user_id=user, history=True)

@@ -44,9 +44,10 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
     if value and asked[-1].word in ("anything", "anywhere") and not any("no" in token.tags for token in said):
         return read(f"{_statement(asked[:-1])} {value}")
     inner = next((at for at, token in enumerate(asked[:-1]) if "wh" in token.tags), None)
-    if inner and value and asked[inner + 1].word == "you":
+    you = next((at for at, token in enumerate(asked) if inner and 0 < at - inner <= 2 and token.word == "you"), None)
+    if you and value and "auxiliary" not in asked[you - 1].tags:
         # "Can you tell me where you live?" asks "where do you live?".
-        return _filled_in([asked[inner], *tag("do"), *asked[inner + 1 :]], value, read)
+        return _filled_in([*asked[inner:you], *tag("do"), *asked[you:]], value, read)
     if any(token.word == "or" for token in asked):
         return _chosen(asked, value, read)
     return _confirmed(asked, said, value, read)

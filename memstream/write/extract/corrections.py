@@ -52,8 +52,11 @@ def _after_opener(tokens: Sequence[Token]) -> tuple[Words, bool] | None:
         phrases = (" ".join(token.word for token in tokens[at : at + size]) for size in (3, 2, 1))
         if opener := next((phrase for phrase in phrases if phrase in openers), ""):
             at += len(opener.split())
-            found = tokens[at:], openers[opener] == "any"
-        elif tokens[at].tags & {"mark", "filler", "no"} or word == "actually":
+            is_contrasted = any("contrast" in token.tags for token in tokens[at + 1 :])
+            if openers[opener] == "contrasted" and not is_contrasted:
+                break
+            found = tokens[at:], openers[opener] != "figure"
+        elif tokens[at].tags & {"mark", "filler", "no"} or word in ("actually", "wait"):
             at += 1
         else:
             break

@@ -58,6 +58,8 @@ def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question
         if clause.verb.past and _is_bygone(clause):
             clause.verb.former = True
         clause.mood = "asked" if clause.start >= asking else _own_mood(tokens, clause, scope)
+        if previous and not clause.subject and _is_under(previous):
+            clause.mood = None
         previous = clause
     for clause in clauses:
         if clause.link == "adjunct" and not _is_taken_as_true(tokens, clause):
@@ -98,6 +100,13 @@ def _own_mood(tokens: Sequence[Token], clause: Clause, scope: Mood | None) -> Mo
     if any("fiction" in token.tags or token.word in ("#", "//") for token in clause.lead):
         return None
     return "planned" if clause.verb.unreal or any("doubt" in token.tags for token in own) else "stated"
+
+
+def _is_under(clause: Clause) -> bool:
+    """Whether a further verb shares its fiction or its denial: "I do not, and never did, work there"."""
+    is_bare = clause.verb.lemma == "do" and all(token.tags & {"mark", "closed"} for token in clause.rest)
+    is_denied = is_bare and any(token.word == "never" for token in clause.rest)
+    return is_denied or any("fiction" in token.tags for token in clause.lead)
 
 
 def _is_past_when(clause: Clause) -> bool:

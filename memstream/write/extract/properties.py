@@ -162,6 +162,8 @@ def _values(reading: Reading, subject: Property, phrase: Phrase, items: Sequence
         return []
     found = []
     for words in items:
+        if len(words) == 2 and words[0].word == "number":
+            words = words[1:]
         if relation.kind == "make":
             relation = replace(relation, kind="name") if words and "article" not in words[0].tags else relation
         elif relation.kind == "age":

@@ -59,7 +59,7 @@ def _is_someones(reading: Reading, match: Match) -> bool:
     words = match.items[0]
     if match.frame.relation.name == "occupation":
         return bool(words) and words[0].word in ("my", "our", "your")
-    return match.frame.preposition == "for" and len(words) == 1 and "given" in words[0].tags
+    return match.frame.preposition in ("for", "with") and len(words) == 1 and "given" in words[0].tags
 
 
 def _is_passing(reading: Reading, match: Match) -> bool:

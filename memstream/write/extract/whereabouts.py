@@ -16,10 +16,13 @@ _PRODUCT = re.compile(r"[a-z]{3}[A-Z]|\w\.[a-z]{2}|[a-z] ?v?\d")
 
 def is_place(reading: Reading, match: Match) -> bool:
     """People also move to "Room 12", to "Fastmail for my email" and to Siemens, and live near Tesco."""
-    words = match.items[0]
+    words, is_near = match.items[0], match.frame.preposition in ("near", "outside")
+    # "In Gouda, near Rotterdam" names the town itself.
+    if is_near and (match.place > 1 or any(phrase.preposition == "in" for phrase in reading.phrases)):
+        return False
     if not words or reading.clause.verb.lemma == "leave" or any("place" in token.tags for token in words):
         return True
-    if match.frame.preposition in ("near", "outside") and not any("unknown" in token.tags for token in words):
+    if is_near and not any("unknown" in token.tags for token in words):
         return False
     if "indoors" in words[0].tags and any("number" in token.tags or len(token.word) == 1 for token in words):
         return False
@@ -59,6 +62,15 @@ def stationed(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         return
     if value := value_of(phrases[1].first, reading.referents.relations.get(name), caseless=reading.referents.caseless):
         yield from reading.claims(person, name, [value], "starts" if link == "to" else "holds")
+        yield from reading.claims(person, "occupation", _trade(reading) if verb.lemma == "be" else [])
+
+
+def _trade(reading: Reading) -> list[str]:
+    """The well-known one of "I'm with Globex as an analyst"."""
+    relation = reading.referents.relations.get("occupation")
+    roles = [phrase.first for phrase in reading.phrases[2:3] if phrase.preposition == "as"]
+    values = [value_of(words, relation, caseless=False, listed=True) for words in roles]
+    return [value for value in values if value and value != "student"]
 
 
 def _is_employer(reading: Reading, link: str, words: Words, earlier: Callable[[], Sequence[Claim]]) -> bool:
@@ -71,6 +83,8 @@ def _is_employer(reading: Reading, link: str, words: Words, earlier: Callable[[]
     is_elsewhere = words[0].tags & {"given", "place"} or any(token.tags & {"campus", "venue"} for token in words)
     if lemma != "be" or (is_elsewhere and not is_firm(words)):
         return False
+    if link in ("at", "with") and _trade(reading):
+        return True
     if link == "at":
         return _lasts(reading) or (_is_new_state(reading) and is_about_work)
     is_affiliation = is_about_work or (is_firm(words) and not _speaks_of(reading, "software"))
