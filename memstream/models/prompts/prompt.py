@@ -11,6 +11,7 @@ from memstream.models.replies import as_reply
 
 MAX_TOKENS = 1_000
 
+_HEADROOM = 60  # A tokenizer that spends a token on each digit counts more than our estimate.
 _TOKENS_PER_MESSAGE = 5  # What a chat template puts around one.
 _TEMPLATE_TOKEN = re.compile(r"<(?=[|｜]|/?(?:s|think|(?:start|end)_of_turn)>)|\[(?=/?INST\])")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -24,7 +25,7 @@ class Prompt:
         self.prefix = [{"role": "system", "content": " ".join(instructions.split())}]
         for case, reply in examples:
             self.prefix += [{"role": "user", "content": case}, {"role": "assistant", "content": as_reply(reply)}]
-        self.room = MAX_TOKENS - 1 - size_of(self.messages(""))
+        self.room = MAX_TOKENS - _HEADROOM - size_of(self.messages(""))
 
     def messages(self, case: str) -> list[dict[str, str]]:
         return [*self.prefix, {"role": "user", "content": case}]
