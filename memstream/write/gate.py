@@ -33,7 +33,8 @@ def informative(sentence: str, role: Role) -> set[str]:
         found -= term_set("offers")
     if len(found) == 1 and len(every) > 1:
         for name in find_names(sentence):
-            if name.after == "," or name.after in word_set("words", "greetings"):
+            is_addressed = name.after == "," or name.after in word_set("words", "greetings")
+            if is_addressed and f"{name.text} here" not in sentence:
                 found.difference_update(terms(name.text))
     return found
 

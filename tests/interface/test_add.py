@@ -114,6 +114,11 @@ def test_small_talk_is_skipped(memory, user, stored, text):
     assert stored() == []
 
 
+def test_a_greeting_that_gives_the_speakers_name_is_kept(memory, user):
+    memory.add("Hi there, Priya here.", user_id=user)
+    assert [fact.value for fact in memory.facts(user_id=user, relation="name")] == ["Priya"]
+
+
 @pytest.mark.parametrize("answer", ["Yes.", "No", "Absolutely!"])
 def test_a_short_answer_is_kept_with_its_question(memory, user, stored, answer):
     memory.add(said("q", "Are you allergic to peanuts?", role="assistant"), user_id=user)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from memstream.language.tagging import endings
 from memstream.scene.relations import Relations
@@ -49,7 +50,12 @@ class Referents:
     def resolve(self, words: Words) -> Person | Property | None:
         if len(words) > 3 and words[-1].word == "," and (name := leading_name(words)):
             words = [*words[len(name) :], *name]
-        words = [token for token in words if token.word != ","]
+        found = self._resolve([token for token in words if token.word != ","])
+        # In "my mentor, Robert", the name is no part of a relation.
+        has_apposition = any(before.word == "," and name.is_capitalised for before, name in pairwise(words))
+        return None if has_apposition and isinstance(found, Property) else found
+
+    def _resolve(self, words: Words) -> Person | Property | None:
         if not words:
             return None
         first = words[0]
