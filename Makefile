@@ -12,7 +12,7 @@ demo: $(READY)
 	$(BIN)/memstream demo
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 cluster: $(READY) $(KAFKA)
 	$(BIN)/python -m deploy.local

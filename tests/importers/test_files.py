@@ -70,7 +70,7 @@ def test_a_bad_byte_does_not_turn_utf8_into_a_code_page(read, refusal):
         (b"```json\n[]\n```", "it starts with a Markdown code fence"),
         (b"Dear diary\nIt rained.", "this is no chat log that memstream knows"),
         (b"PK\x03\x04 cut short", "the archive is damaged or cut short"),
-        (gzip.compress(LOG.encode())[:-9], "the archive is damaged or cut short"),
+        (gzip.compress(LOG.encode(), mtime=0)[:-9], "the archive is damaged or cut short"),
         (b'{"format": 1, "type": "message", "digest": "0"}', "this is a file of `memstream export`"),
     ],
 )
