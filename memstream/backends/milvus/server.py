@@ -22,6 +22,14 @@ _REST_SECONDS = 1.0
 _THREADS = 32
 _PARTITIONS = 64
 _LOAD_SECONDS = 600
+_CHANNEL = {
+    "grpc.initial_reconnect_backoff_ms": 200,
+    "grpc.max_reconnect_backoff_ms": 1000,
+    # pymilvus pings every 10 s, and a gRPC server with default limits hangs up on that, failing the calls in flight.
+    # A vanished server is still noticed: the keepalive timeout also bounds how long sent data may go unacknowledged.
+    "grpc.keepalive_time_ms": 300_000,
+    "grpc.keepalive_permit_without_calls": False,
+}
 
 
 class Server:
@@ -176,7 +184,7 @@ class Server:
             db_name=settings.milvus_database,
             timeout=self._timeout,
             dedicated=True,
-            grpc_options={"grpc.initial_reconnect_backoff_ms": 200, "grpc.max_reconnect_backoff_ms": 1000},
+            grpc_options=_CHANNEL,
             **trust,
         )
 
