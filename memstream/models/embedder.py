@@ -1,13 +1,13 @@
 """Sentence embeddings from an ONNX model, on the CPU."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -36,6 +36,7 @@ class Embedder(Protocol):
 
 class OnnxEmbedder:
     def __init__(self, model: Path, tokenizer: Path, threads: int) -> None:
+        onnxruntime = _runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
@@ -71,6 +72,16 @@ class OnnxEmbedder:
         pooled = (mask[:, None, :].astype(np.float32) @ states)[:, 0]
         unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return unit
+
+
+def _runtime() -> Any:
+    """Unless told before its import, ONNX Runtime keeps a device id on disk and reports its use to Microsoft."""
+    is_quiet = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") == "1"
+    import onnxruntime
+
+    if is_quiet:  # The program may have imported it first.
+        onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 def _unpadded(spec: Any) -> Any:
