@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 KAFKA := .cache/kafka/.fetched
 PROMETHEUS := .cache/deploy/bin/promtool
+ISOLATE ?= $(if $(filter own,$(MEMSTREAM_TEST_SERVICES)),,deploy/local/isolated.sh)
 
 .PHONY: demo test lint schemas format test-install constraints dashboards
 .PHONY: cluster bench-cluster test-cluster test-models test-browser test-deploy
@@ -20,8 +21,10 @@ cluster: $(READY) $(KAFKA)
 bench-cluster: $(READY) $(KAFKA)
 	$(BIN)/python -m deploy.local.bench
 
+# The embedder is downloaded first, while there is a network.
 test-cluster: $(READY) $(KAFKA) $(PROMETHEUS)
-	$(BIN)/pytest tests/cluster
+	$(BIN)/python -c "from tests.cluster.running import embedder; embedder()"
+	$(ISOLATE) $(BIN)/pytest tests/cluster
 
 test-models: $(READY)
 	$(BIN)/python -m tests.models.prepare

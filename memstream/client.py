@@ -35,7 +35,8 @@ class Client(Interface):
     """Talks to `memstream serve`, or to a cluster. The key decides the tenant.
 
     `timeout` bounds each request in seconds, besides any wait for the writer. A request that meets a broken
-    connection, 429, 502, 503 or 504 is tried up to `retries` more times, which cannot store anything twice.
+    connection, 429, 502, 503, 504 or a proxy's 500 is tried up to `retries` more times, which cannot store anything
+    twice.
     """
 
     def __init__(self, url: str, *, api_key: str | None = None, timeout: float = 30.0, retries: int = 4) -> None:
@@ -111,7 +112,7 @@ class Client(Interface):
                 if call is calls.DELETE and may_have_landed and isinstance(error, errors.NotFoundError):
                     gone = MessageStatus(request.model_dump()["id"], "erased")  # By the try whose reply was lost.
                     return wire.encode(Receipt(request.model_dump()["user_id"], (gone,)))
-                if reply.status_code not in _RETRIED:
+                if not _is_passing(reply):
                     raise error
                 may_have_landed |= not isinstance(error, errors.OverloadedError)
             backoff = min(_LONGEST_BACKOFF, _FIRST_BACKOFF * 2**attempt)
@@ -120,6 +121,12 @@ class Client(Interface):
                 raise error
             sleep(asked + backoff * random.uniform(0.5, 1))
             attempt += 1
+
+
+def _is_passing(reply: httpx.Response) -> bool:
+    """memstream's own 500 would only come again. Ray Serve's proxy sends a bare one when a replica dies."""
+    is_ours = wire.PROBLEM_TYPE.encode() in reply.content
+    return reply.status_code in _RETRIED or (reply.status_code == 500 and not is_ours)
 
 
 def _foreign_reply(call: Call[Any, Any]) -> errors.UnavailableError:

@@ -45,7 +45,7 @@ class Api:
         self._probes = Probes(settings.probe_host, settings.probe_port, health, tries=_REPLICAS_ON_A_NODE)
 
     def __serve_build_asgi_app__(self) -> Any:
-        return create_app(self._service)
+        return create_app(self._service, returns_request_id=False)  # Ray's proxy does.
 
     def __del__(self) -> None:
         if probes := getattr(self, "_probes", None):

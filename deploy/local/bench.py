@@ -1,17 +1,18 @@
 """`make bench-cluster`: the local pipeline beside the embedded profile, on the same seeded turns."""
 
 import json
-import os
 import statistics
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import httpx
+import psutil
 
 from memstream import Client, Memory
 from memstream.bench import chat
@@ -19,13 +20,15 @@ from memstream.evaluate import retrieval
 from memstream.evaluate.corpora import Conversation, read_corpus
 
 from .backing import Backing, local_backing
-from .pipeline import Pipeline
-from .process import Process
+from .pipeline import Api, Pipeline
+from .ray_api import RayApi
 
 Chats = Mapping[str, list[dict[str, str]]]
+Parts = Mapping[str, Sequence[psutil.Process]]
 
 _TURNS_A_CALL = 10
 _SAMPLES = 60
+_IDLE_SECONDS = 10
 
 
 @click.command()
@@ -34,18 +37,20 @@ _SAMPLES = 60
 @click.option(
     "--locomo", type=click.Path(exists=True, path_type=Path), help="Compare recall on its first test conversation."
 )
-def main(users: int, turns: int, locomo: Path | None) -> None:
+@click.option("--api", default="ray", show_default=True, type=click.Choice(get_args(Api)), help="What serves it.")
+@click.option("--writers", default=(1, 2), multiple=True, show_default=True, help="One run for each.")
+def main(users: int, turns: int, locomo: Path | None, api: Api, writers: Sequence[int]) -> None:
     """Print throughput, CPU for each turn, time to searchable and search latency, as JSON."""
     chats = {f"user-{n}": chat.turns(turns, seed=n) for n in range(users)}
     with tempfile.TemporaryDirectory(prefix="memstream-") as scratch:
         folder = Path(scratch)
         if locomo:
-            click.echo(json.dumps(_recall(folder, read_corpus("locomo", locomo, "test")[:1]), indent=2))
+            click.echo(json.dumps(_recall(folder, read_corpus("locomo", locomo, "test")[:1], api), indent=2))
             return
         report = {"turns": users * turns, "embedded": _embedded(folder / "embedded", chats)}
-        for writers in (1, 2):
-            with local_backing(folder / f"backing-{writers}") as backing:
-                report[f"writers_{writers}"] = _cluster(folder / f"cluster-{writers}", backing, chats, writers)
+        for count in writers:
+            with local_backing(folder / f"backing-{count}") as backing:
+                report[f"writers_{count}"] = _cluster(folder / f"cluster-{count}", backing, chats, count, api)
     click.echo(json.dumps(report, indent=2))
 
 
@@ -57,25 +62,42 @@ def _embedded(folder: Path, chats: Chats) -> dict[str, float]:
         return {"turns_a_second": rate, "cpu_ms_a_turn": _a_turn(time.process_time() - cpu, chats)}
 
 
-def _cluster(folder: Path, backing: Backing, chats: Chats, writers: int) -> dict[str, Any]:
+def _cluster(folder: Path, backing: Backing, chats: Chats, writers: int, api: Api) -> dict[str, Any]:
     with Pipeline(folder, backing.env) as pipeline:
-        key, url = pipeline.key("default"), pipeline.start(writers=writers)
-        parts = {"api": pipeline.apis, "writers": pipeline.workers[:-1], "consolidator": pipeline.workers[-1:]}
-        parts |= {name: [process] for name, process in backing.processes.items()}
+        key, url = pipeline.key("default"), pipeline.start(writers=writers, api=api)
+        parts = _parts(pipeline, backing)
         with Client(url, api_key=key) as memory:
             _warm(memory)
-            before = {name: _cpu_seconds(processes) for name, processes in parts.items()}
-            rate = _write(memory, chats)
-            cpu = {name: _a_turn(_cpu_seconds(processes) - before[name], chats) for name, processes in parts.items()}
-            return {
-                "turns_a_second": rate,
-                "cpu_ms_a_turn": cpu,
-                "searchable_ms": _searchable(memory, list(chats)),
-                "context_ms": _stages(url, key, list(chats)),
-            }
+            with _cpu(parts, sum(map(len, chats.values()))) as a_turn:
+                rate = _write(memory, chats)
+            searchable = _searchable(memory, list(chats))
+            with _cpu(parts, _SAMPLES) as a_context:
+                stages = _stages(url, key, list(chats))
+            with _cpu(parts, _IDLE_SECONDS) as idle:
+                time.sleep(_IDLE_SECONDS)
+    return {
+        "turns_a_second": rate,
+        "cpu_ms_a_turn": a_turn,
+        "cpu_ms_a_context": a_context,
+        "cpu_ms_an_idle_second": idle,
+        "searchable_ms": searchable,
+        "context_ms": stages,
+    }
 
 
-def _recall(folder: Path, conversations: Sequence[Conversation]) -> dict[str, Any]:
+def _parts(pipeline: Pipeline, backing: Backing) -> Parts:
+    [api], [*writers, consolidator] = pipeline.apis, pipeline.workers
+    ours = api.replicas() if isinstance(api, RayApi) else api.family()
+    return {
+        "api": ours,
+        "writers": [member for writer in writers for member in writer.family()],
+        "consolidator": consolidator.family(),
+        "ray": [member for member in api.family() if member not in ours],
+        **{name: process.family() for name, process in backing.processes.items()},
+    }
+
+
+def _recall(folder: Path, conversations: Sequence[Conversation], api: Api) -> dict[str, Any]:
     def measured(memory: Memory | Client) -> Any:
         retrieval.remember(memory, conversations, lambda count: None)
         return retrieval.report(memory, conversations, lambda count: None)["memstream"]["all"]
@@ -86,7 +108,7 @@ def _recall(folder: Path, conversations: Sequence[Conversation]) -> dict[str, An
         Pipeline(folder, backing.env) as pipeline,
     ):
         key = pipeline.key("default")
-        with Client(pipeline.start(), api_key=key) as client:
+        with Client(pipeline.start(api=api), api_key=key) as client:
             return {"embedded": measured(embedded), "cluster": measured(client)}
 
 
@@ -125,6 +147,7 @@ def _stages(url: str, key: str, users: Sequence[str]) -> dict[str, dict[str, flo
             for item in reply.raise_for_status().headers["server-timing"].split(", "):
                 stage, _, milliseconds = item.partition(";dur=")
                 found[stage].append(float(milliseconds))
+            found["at_the_client"].append(1000 * reply.elapsed.total_seconds())
     return {stage: _spread(milliseconds) for stage, milliseconds in found.items()}
 
 
@@ -137,10 +160,17 @@ def _a_turn(seconds: float, chats: Chats) -> float:
     return round(1000 * seconds / sum(map(len, chats.values())), 2)
 
 
-def _cpu_seconds(processes: Sequence[Process]) -> float:
-    """User and system time, as Linux counts it."""
-    fields = [Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split() for process in processes]
-    return sum(int(own[11]) + int(own[12]) for own in fields) / os.sysconf("SC_CLK_TCK")
+@contextmanager
+def _cpu(parts: Parts, units: int) -> Iterator[dict[str, float]]:
+    """On exit, holds the milliseconds of user and system time that each part took for one unit."""
+
+    def seconds() -> dict[str, float]:
+        return {name: sum(sum(member.cpu_times()[:2]) for member in members) for name, members in parts.items()}
+
+    spent: dict[str, float] = {}
+    before = seconds()
+    yield spent
+    spent |= {name: round(1000 * (after - before[name]) / units, 2) for name, after in seconds().items()}
 
 
 if __name__ == "__main__":

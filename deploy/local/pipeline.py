@@ -5,10 +5,14 @@ import threading
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from . import services
 from .process import HOST, Process
+from .ray_api import RayApi, Scaling
+
+# On Ray Serve; on Ray Serve with the roles inside the API's replica; `memstream cluster serve`.
+Api = Literal["ray", "colocated", "plain"]
 
 
 class Pipeline:
@@ -44,14 +48,14 @@ class Pipeline:
     def key(self, tenant: str) -> str:
         return str(json.loads(self.run("keys", "create", "--tenant", tenant, "--json"))["key"])
 
-    def start(self, *, writers: int = 1, ray: bool = False, port: int = 0) -> str:
+    def start(self, *, writers: int = 1, api: Api = "ray", port: int = 0) -> str:
         """Starts the writers, then a consolidator and the API. Returns the API's URL once all are ready."""
         for command in [*["writer"] * writers, "consolidator"]:
             self.start_worker(command)
-        api = self.start_api(ray=ray, port=port)
-        for process in (*self.workers, api):
+        server = self.start_api(api, port)
+        for process in (*self.workers, server):
             process.wait()
-        return f"http://{HOST}:{api.port}"
+        return f"http://{HOST}:{server.port}"
 
     def start_worker(self, command: str, **env: str) -> Process:
         """`command` is `writer` or `consolidator`."""
@@ -59,10 +63,13 @@ class Pipeline:
         self.workers.append(services.worker(command, log, self.env | env).start())
         return self.workers[-1]
 
-    def start_api(self, *, ray: bool = False, port: int = 0, **env: str) -> Process:
-        build = services.ray_api if ray else services.api
-        self.apis.append(build(self.folder / f"api-{len(self.apis)}.log", self.env | env, port).start())
-        return self.apis[-1]
+    def start_api(self, api: Api, port: int = 0, scaling: Scaling | None = None) -> Process:
+        log = self.folder / f"api-{len(self.apis)}.log"
+        if api == "plain":
+            self.apis.append(services.api(log, self.env, port))
+        else:
+            self.apis.append(RayApi(log, self.env, port, colocate=api == "colocated", scaling=scaling))
+        return self.apis[-1].start()
 
     def _supervise(self) -> None:
         while not self._stopping.wait(1):

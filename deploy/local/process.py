@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 HOST = "127.0.0.1"
 
 
@@ -48,6 +50,13 @@ class Process:
     def has_died(self) -> bool:
         """Whether it ended without being told to."""
         return self._child is not None and self._child.poll() is not None
+
+    def family(self) -> list[psutil.Process]:
+        """Itself and its descendants, whatever their process groups."""
+        if self._child is None or self.has_died:
+            return []
+        own = psutil.Process(self.pid)
+        return [own, *own.children(recursive=True)]
 
     def start(self) -> "Process":
         with self.log.open("ab") as log:

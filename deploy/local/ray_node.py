@@ -1,4 +1,4 @@
-"""One Ray node that serves `serve/config.yaml`, and talks to nothing but loopback."""
+"""One Ray node that runs a Serve config file, and talks to nothing but loopback."""
 
 import os
 import shutil
@@ -7,28 +7,33 @@ import sys
 import tempfile
 from pathlib import Path
 
-import yaml
 from huggingface_hub.constants import HF_HOME
 
 from .process import HOST
-from .services import ROOT
+
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this stops the search for an outward address.
+    "RAY_DEDUP_LOGS": "0",
+    "RAY_DISABLE_WORKER_LOG_PREFIX": "1",
+}
 
 
-def main(folder: Path, port: int) -> None:
+def keep_replicas_on_loopback() -> None:
+    """Runs first in each worker. A replica's gRPC server takes every interface, and Ray has no setting for it."""
+    from ray._common.tls_utils import add_port_to_grpc_server
+    from ray.serve._private import replica
+
+    vars(replica)["add_port_to_grpc_server"] = lambda server, _: add_port_to_grpc_server(server, f"{HOST}:0")
+
+
+def main(config: Path, metrics_port: int) -> None:
+    """The config's folder becomes Ray's home."""
     # Ray asks cloud metadata addresses at start, even with usage statistics off, unless it finds this file.
-    (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
-    os.environ.update(
-        HF_HOME=HF_HOME, HOME=str(folder), RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"
-    )
+    config.with_name("ray_bootstrap_config.yaml").write_text("{}\n")
+    os.environ.update(_QUIET, HF_HOME=HF_HOME, HOME=str(config.parent))
     import ray
     from ray.serve.scripts import run
-
-    config = yaml.safe_load((ROOT / "serve" / "config.yaml").read_text())
-    config["http_options"] |= {"host": HOST, "port": port}
-    [application] = config["applications"]
-    for deployment in application["deployments"]:
-        deployment["autoscaling_config"]["max_replicas"] = 1
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
 
     scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # The path of a Unix socket must be short.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -39,11 +44,13 @@ def main(folder: Path, port: int) -> None:
             num_cpus=2,
             include_dashboard=False,
             object_store_memory=100 << 20,
+            runtime_env={"worker_process_setup_hook": "deploy.local.ray_node.keep_replicas_on_loopback"},
             _node_ip_address=HOST,
+            _metrics_export_port=metrics_port,
             _temp_dir=scratch,
         )
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has replaced it.
-        run.main([str(folder / "config.yaml")], standalone_mode=False)  # `serve run`, which shuts down on Ctrl-C.
+        run.main([str(config)], standalone_mode=False)  # `serve run`, which shuts down on Ctrl-C.
     finally:
         ray.shutdown()
         shutil.rmtree(scratch, ignore_errors=True)

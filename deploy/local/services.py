@@ -75,15 +75,6 @@ def api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
     return Process(command, log, lambda: is_ready(port), env, port)
 
 
-def ray_api(log: Path, env: Mapping[str, str], port: int = 0) -> Process:
-    """Ray Serve, started from the Serve config file. `port` is the API's."""
-    port, folder = port or free_port(), log.with_suffix("")
-    folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "deploy.local.ray_node", str(folder), str(port)]
-    env = {"MEMSTREAM_PROBE_PORT": str(free_port()), **env, "PYTHONPATH": str(ROOT)}
-    return Process(command, log, lambda: is_ready(port), env, port)
-
-
 def command(env: Mapping[str, str], *arguments: str) -> str:
     """Runs `memstream`, and returns what it printed."""
     done = subprocess.run([_BIN / "memstream", *arguments], env={**os.environ, **env}, capture_output=True, text=True)

@@ -21,7 +21,7 @@ from memstream.calls import CALLS, Call
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, *, returns_request_id: bool = True) -> FastAPI:
     """The app closes the service when it shuts down."""
 
     @asynccontextmanager
@@ -68,7 +68,8 @@ def create_app(service: Service) -> FastAPI:
     for call in CALLS:
         app.add_route(call.path, endpoint(call), ["POST"])
     app.add_exception_handler(HTTPException, _no_route)
-    app.add_middleware(Envelope, {"/ui", *pages, *(call.path for call in CALLS)}, lambda: service.keyring.required)
+    paths = {"/ui", *pages, *(call.path for call in CALLS)}
+    app.add_middleware(Envelope, paths, lambda: service.keyring.required, returns_request_id)
     return app
 
 

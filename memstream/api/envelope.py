@@ -17,14 +17,16 @@ from memstream.logs import REQUEST_ID
 
 _log = logging.getLogger(__name__)
 _GIVEN_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+_HUNG_UP = 499  # As nginx logs it. Ray Serve cancels the request of a caller who has gone.
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp, paths: Collection[str], has_keys: Callable[[], bool]) -> None:
+    def __init__(self, app: ASGIApp, paths: Collection[str], has_keys: Callable[[], bool], returns_id: bool) -> None:
         self._app = app
         self._paths = paths
         self._has_keys = has_keys
+        self._returns_id = returns_id
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -40,7 +42,9 @@ class Envelope:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message["headers"] = [*message.get("headers", ()), *_HEADERS, (b"x-request-id", request_id.encode())]
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                if self._returns_id:
+                    message["headers"].append((b"x-request-id", request_id.encode()))
                 if stages:
                     message["headers"].append(_server_timing(stages | {"total": time.perf_counter() - started}))
             await send(message)
@@ -59,7 +63,7 @@ class Envelope:
             reply = problem_of(error) if isinstance(error, MemstreamError) else problem("internal", 500, fault)
             await reply(scope, receive, stamped)
         finally:
-            self._report(scope, status, time.perf_counter() - started)
+            self._report(scope, status or _HUNG_UP, time.perf_counter() - started)
             REQUEST_ID.reset(token)
 
     def _report(self, scope: Scope, status: int, seconds: float) -> None:

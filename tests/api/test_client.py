@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from memstream import AsyncClient, Client, errors
+from memstream.api.problems import problem
 from tests.doubles import said, sources_of, statuses
 
 
@@ -68,6 +69,14 @@ def test_a_delete_whose_reply_is_lost_succeeds_and_a_cut_export_is_fetched_again
         assert [record["id"] for record in client.export(user_id="ada")] == ["m1", "m2"]
         assert statuses(client.delete(first, user_id="ada")) == ["erased"]
         assert sources_of(client.memories(user_id="ada").items) == ["m2"]
+
+
+def test_a_proxys_500_is_tried_again_but_not_the_servers_own(server, pauses):
+    own = problem("internal", 500, "an internal error").body
+    with proxy(server, (500, b"Internal Server Error"), (500, own)) as (url, seen), Client(url) as client:
+        with pytest.raises(errors.UnavailableError, match="an internal error"):
+            client.facts(user_id="ada")
+        assert len(seen) == 2
 
 
 def test_retries_are_counted_and_honour_retry_after(server, pauses):

@@ -2,10 +2,12 @@
 
 With MEMSTREAM_TEST_SERVICES=own it uses those that the MEMSTREAM_KAFKA_* and MEMSTREAM_MILVUS_* variables name,
 under cluster names of its own that it removes again, and leaves out the tests that kill or start a service.
-With MEMSTREAM_TEST_API=ray the API runs on Ray Serve.
+The API is on Ray Serve, except in some tests of other parts. MEMSTREAM_TEST_API=ray puts it there in those too.
 """
 
 import os
+import socket
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,21 @@ USES_OWN = os.environ.get("MEMSTREAM_TEST_SERVICES") == "own"
 def pytest_runtest_setup(item):
     if USES_OWN and item.get_closest_marker("local_services"):
         pytest.skip("it kills or starts a service")
+
+
+def unrouted():
+    """How often the network namespace had no route for a connection or a packet."""
+    names, values = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
+    return int(values[names.index("OutNoRoutes")])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nothing_calls_out():
+    """Where loopback is the only network, each try to leave it is counted: a name lookup, telemetry, cloud metadata."""
+    is_isolated = [name for _, name in socket.if_nameindex()] == ["lo"]
+    before = is_isolated and unrouted()
+    yield
+    assert not is_isolated or unrouted() == before
 
 
 @pytest.fixture(scope="session")

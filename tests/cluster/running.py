@@ -18,7 +18,8 @@ from memstream.cluster.stores import Stores
 from memstream.models.embedder import load_embedder
 from tests.serving import new_key, until
 
-ON_RAY = os.environ.get("MEMSTREAM_TEST_API") == "ray"
+# It overrides the tests that would save the time of starting Ray.
+QUICK_API = os.environ.get("MEMSTREAM_TEST_API", "plain")
 PATIENCE = 240
 
 
@@ -71,12 +72,12 @@ def opened(backing, identity="test", **settings):
 
 
 class Running:
-    def __init__(self, pipeline, stack):
+    def __init__(self, pipeline, stack, api, scaling):
         self.pipeline = pipeline
         self.writer = pipeline.start_worker("writer")
         if settings_of(pipeline.env).consolidation:
             self.consolidator = pipeline.start_worker("consolidator")
-        self.api = pipeline.start_api(ray=ON_RAY)
+        self.api = pipeline.start_api(api, scaling=scaling)
         self.url = f"http://127.0.0.1:{self.api.port}"
         self.keys_file = Path(pipeline.env["MEMSTREAM_KEYS_FILE"])
         self.stores = stack.enter_context(Stores(settings_of(pipeline.env), embedder().identity))
@@ -86,9 +87,9 @@ class Running:
         for process in (*pipeline.workers, self.api):
             process.wait()
 
-    def client(self, tenant, **options):
-        key = new_key(self.keys_file, tenant)
-        return self._stack.enter_context(Client(self.url, api_key=key, **options))
+    def client(self, tenant, api=None, **options):
+        url, key = f"http://127.0.0.1:{(api or self.api).port}", new_key(self.keys_file, tenant)
+        return self._stack.enter_context(Client(url, api_key=key, **options))
 
     def applied(self):
         """How many events the writers have committed."""
@@ -103,6 +104,9 @@ class Running:
     def parts(self):
         return httpx.get(f"{self.url}/readyz", trust_env=False).json().get("parts", {})
 
+    def ray_metric(self, name, deployment):
+        return metric(self.api.metrics_port, f"ray_serve_{name}", self.api.token, deployment=deployment) or 0
+
     def raw_rows(self):
         """What Milvus holds, whether or not a tombstone hides it."""
         store = self.stores.memory
@@ -113,9 +117,10 @@ class Running:
         ]
 
 
-def metric(process, name, **labels):
+def metric(port, name, token=None, **labels):
     """The sum of the matching samples, or None if there are none."""
-    text = httpx.get(f"http://127.0.0.1:{process.port}/metrics", trust_env=False).text
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    text = httpx.get(f"http://127.0.0.1:{port}/metrics", headers=headers, trust_env=False).raise_for_status().text
     found = [
         sample.value
         for family in text_string_to_metric_families(text)
@@ -126,10 +131,10 @@ def metric(process, name, **labels):
 
 
 @contextmanager
-def running(backing, folder, **settings):
+def running(backing, folder, api="ray", scaling=None, **settings):
     env = {f"MEMSTREAM_{name.upper()}": str(value) for name, value in {"cluster_name": new_name(), **settings}.items()}
     with ExitStack() as stack:
         with Pipeline(folder, backing.env | env) as pipeline:
-            cluster = Running(pipeline, stack)
+            cluster = Running(pipeline, stack, api, scaling)
             yield cluster
         remove(cluster.stores)

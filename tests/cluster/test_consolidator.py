@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.cluster.running import PATIENCE, metric, running
+from tests.cluster.running import PATIENCE, QUICK_API, metric, running
 from tests.consolidate.world import KEPT, USERS, WHOLE, chat_of, graph_of
 from tests.nebula.server import Listener, Service
 from tests.scripted import scripted
@@ -47,7 +47,7 @@ def cluster(backing, tmp_path_factory, model, nebula):
         settings = endpoint.settings(
             "consolidator", nebula_hosts=hosts, nebula_timeout=2, consolidation_quiet_seconds=0.5
         )
-        yield stack.enter_context(running(backing, tmp_path_factory.mktemp("cluster"), **settings))
+        yield stack.enter_context(running(backing, tmp_path_factory.mktemp("cluster"), QUICK_API, **settings))
 
 
 @pytest.fixture
@@ -93,8 +93,8 @@ def known(memory):
 def test_a_quiet_run_and_an_erasure_that_hides_at_once(cluster, memory, tenant, worker):
     chat(memory)
     assert (settled(cluster, memory, tenant), known(memory)) == (WHOLE, ["Gazpacho is a cold soup."])
-    assert metric(worker, "memstream_graph_changes_total", item="edge", change="added") >= len(WHOLE)
-    until(lambda: metric(worker, "memstream_consumer_lag", group="consolidators") == 0)
+    assert metric(worker.port, "memstream_graph_changes_total", item="edge", change="added") >= len(WHOLE)
+    until(lambda: metric(worker.port, "memstream_consumer_lag", group="consolidators") == 0)
     assert worker.stop() == 0
     try:
         memory.forget(user_id=USERS[0], everything=True)
@@ -116,7 +116,7 @@ def test_a_rebalance_during_a_batch(cluster, memory, tenant, model, worker):
     hold_the_first_user(memory, model)
     second = cluster.pipeline.start_worker("consolidator").wait()
     try:
-        until(lambda: metric(second, "memstream_consumer_lag", group="consolidators") is not None, PATIENCE)
+        until(lambda: metric(second.port, "memstream_consumer_lag", group="consolidators") is not None, PATIENCE)
         model.free.set()
         assert settled(cluster, memory, tenant) == WHOLE
     finally:

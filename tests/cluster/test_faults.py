@@ -16,7 +16,7 @@ from memstream.backends.kafka.broker import client_config
 from memstream.bench import chat
 from memstream.cluster.dead_letters import DeadLetters
 from memstream.rows import Scope
-from tests.cluster.running import PATIENCE, insist, metric, running
+from tests.cluster.running import PATIENCE, QUICK_API, insist, metric, running
 from tests.serving import until
 
 USERS = {f"user-{n}": chat.turns(40, seed=n) for n in range(50)}
@@ -61,14 +61,14 @@ def memory_of(cluster):
 
 @pytest.fixture(scope="module")
 def cluster(backing, tmp_path_factory):
-    with running(backing, tmp_path_factory.mktemp("cluster"), consolidation=False) as started:
+    with running(backing, tmp_path_factory.mktemp("cluster"), QUICK_API, consolidation=False) as started:
         yield started
 
 
 @pytest.fixture(scope="module")
 def quiet(cluster):
     under_way(cluster, lambda: None)
-    assert metric(cluster.writer, "memstream_messages_total", status="stored") == TOTAL
+    assert metric(cluster.writer.port, "memstream_messages_total", status="stored") == TOTAL
     erase(cluster)
     exports, rows = memory_of(cluster)
     kept = {user: sum(record["type"] == "message" for record in records) for user, records in exports.items()}
@@ -77,8 +77,10 @@ def quiet(cluster):
 
 
 @pytest.fixture
-def shaken(quiet, backing, tmp_path):
-    with running(backing, tmp_path, consolidation=False) as started:
+def shaken(request, quiet, backing, tmp_path):
+    """The API is on Ray for the faults that it meets itself."""
+    api = "ray" if request.node.get_closest_marker("local_services") else QUICK_API
+    with running(backing, tmp_path, api, consolidation=False) as started:
         yield started
 
 
@@ -141,14 +143,14 @@ def test_a_second_writer_joins(shaken, quiet):
     until(lambda: "kafka is up" in second.log.read_text(), PATIENCE)
     second.send(signal.SIGSTOP)
     under_way(shaken, lambda: second.send(signal.SIGCONT))
-    assert all(metric(writer, "memstream_messages_total", status="stored") for writer in (shaken.writer, second))
+    assert all(metric(writer.port, "memstream_messages_total", status="stored") for writer in (shaken.writer, second))
     erase(shaken)
     assert memory_of(shaken) == quiet
 
 
 def test_a_writer_is_paused_past_a_rebalance_and_resumed_after_an_erasure(shaken, quiet):
     def fault():
-        until(lambda: metric(shaken.writer, "memstream_consumer_lag_seconds") > 0)
+        until(lambda: metric(shaken.writer.port, "memstream_consumer_lag_seconds") > 0)
         shaken.writer.send(signal.SIGSTOP)
         second.append(shaken.pipeline.start_worker("writer"))
 

@@ -26,7 +26,11 @@ def cluster(backing, tmp_path_factory):
 
 def test_every_panel_has_data(cluster, tmp_path):
     keys = {name: new_key(cluster.keys_file, name) for name in ("acme", "trial")}
-    ports = {name: [getattr(cluster, name).port] for name in ("api", "writer", "consolidator")}
+    ports = {
+        "api": [cluster.api.probe_port],
+        "writer": [cluster.writer.port],
+        "consolidator": [cluster.consolidator.port],
+    }
     with scraping(tmp_path, ports) as prometheus:
         for number in range(30):
             chat(cluster.url, keys, number)

@@ -72,7 +72,7 @@ def test_dead_letters_are_replayed_unless_erased(cluster):
     cluster.settle()
     assert [item["reason"] for item in outcomes] == [None, "an erasure has covered it since"]
     assert [len(cluster.memory.memories(user_id=user).items) for user in ("kept", "erased")] == [1, 0]
-    assert metric(cluster.writer, "memstream_dead_letters_total") == 2
+    assert metric(cluster.writer.port, "memstream_dead_letters_total") == 2
 
 
 @pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
@@ -90,7 +90,7 @@ def test_every_process_has_probes_and_stops_cleanly(cluster):
     for process in (*cluster.pipeline.workers, cluster.api):
         for path in ("healthz", "readyz", "metrics"):
             assert httpx.get(f"http://127.0.0.1:{process.port}/{path}", trust_env=False).status_code == 200
-    until(lambda: metric(cluster.writer, "memstream_consumer_lag", group="writers") == 0, PATIENCE)
+    until(lambda: metric(cluster.writer.port, "memstream_consumer_lag", group="writers") == 0, PATIENCE)
     assert {process.stop() for process in (*cluster.pipeline.workers, cluster.api)} == {0}
 
 

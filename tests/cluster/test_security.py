@@ -9,7 +9,7 @@ from deploy.local.backing import Backing
 from deploy.local.process import HOST, free_port
 from memstream import UnavailableError
 from memstream.backends.kafka.broker import Broker
-from tests.cluster.running import running, settings_of
+from tests.cluster.running import QUICK_API, running, settings_of
 
 pytestmark = pytest.mark.local_services
 LOGIN = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ada="sesame";'
@@ -46,7 +46,7 @@ def guarded(backing, tmp_path_factory):
 
 
 def test_the_pipeline_runs_over_tls_with_a_password(guarded, tmp_path):
-    with running(guarded, tmp_path) as cluster:
+    with running(guarded, tmp_path, QUICK_API) as cluster:
         cluster.memory.add("I live in Porto.", user_id="ada")
         cluster.settle()
         assert cluster.memory.ask("Where do I live?", user_id="ada").text == "Porto"
