@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 from huggingface_hub.constants import HF_HOME
@@ -33,7 +34,6 @@ def main(config: Path, metrics_port: int) -> None:
     config.with_name("ray_bootstrap_config.yaml").write_text("{}\n")
     os.environ.update(_QUIET, HF_HOME=HF_HOME, HOME=str(config.parent))
     import ray
-    from ray.serve.scripts import run
 
     scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # The path of a Unix socket must be short.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -49,11 +49,31 @@ def main(config: Path, metrics_port: int) -> None:
             _metrics_export_port=metrics_port,
             _temp_dir=scratch,
         )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has replaced it.
-        run.main([str(config)], standalone_mode=False)  # `serve run`, which shuts down on Ctrl-C.
+        _serve(config)
     finally:
         ray.shutdown()
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _serve(config: Path) -> None:
+    from ray import serve
+    from ray.serve.scripts import run
+
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    run.main(["--non-blocking", str(config)], standalone_mode=False)  # `serve run`
+    try:
+        while not stop.wait(1):
+            for application in serve.status().applications.values():
+                if application.status == "DEPLOY_FAILED":
+                    causes = [deployment.message for deployment in application.deployments.values()]
+                    sys.exit("\n".join([application.message, *causes]))
+    finally:
+        # A shutdown kills the proxy first, with the requests that it has in hand. A deletion waits for them.
+        for name in serve.status().applications:
+            serve.delete(name)
+        serve.shutdown()
 
 
 if __name__ == "__main__":

@@ -104,8 +104,8 @@ class Running:
     def parts(self):
         return httpx.get(f"{self.url}/readyz", trust_env=False).json().get("parts", {})
 
-    def ray_metric(self, name, deployment):
-        return metric(self.api.metrics_port, f"ray_serve_{name}", self.api.token, deployment=deployment) or 0
+    def ray_metric(self, name, **labels):
+        return metric(self.api.metrics_port, f"ray_serve_{name}", self.api.token, **labels) or 0
 
     def raw_rows(self):
         """What Milvus holds, whether or not a tombstone hides it."""

@@ -85,7 +85,7 @@ def test_queries_share_batches_and_each_gets_its_own_result(cluster):
         assert results.plan == alone.plan
         assert results[0].id in [hit.id for hit in alone]
     batches = partial(cluster.ray_metric, deployment="Embedder")
-    until(lambda: 0 < batches("actual_batch_size_count") < batches("actual_batch_size_sum"))
+    until(lambda: 0 < batches("actual_batch_size_bucket", le="1.0") < batches("actual_batch_size_count"))
 
 
 def test_one_bad_input_spares_its_batch():

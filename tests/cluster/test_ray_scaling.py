@@ -33,7 +33,7 @@ def test_a_deployment_grows_and_shrinks(backing, tmp_path, api, deployment):
         with ThreadPoolExecutor(3) as pool:
             searches = [pool.submit(search) for _ in range(3)]
             try:
-                until(lambda: cluster.ray_metric("deployment_replica_healthy", deployment) == 2, PATIENCE)
+                until(lambda: cluster.ray_metric("deployment_replica_healthy", deployment=deployment) == 2, PATIENCE)
                 if deployment == "Api":
                     assert is_ready(cluster.api.probe_port + 1)
             finally:
