@@ -22,10 +22,11 @@ _QUIET = {
 
 def keep_replicas_on_loopback() -> None:
     """Runs first in each worker. A replica's gRPC server takes every interface, and Ray has no setting for it."""
-    from ray._common.tls_utils import add_port_to_grpc_server
     from ray.serve._private import replica
 
-    vars(replica)["add_port_to_grpc_server"] = lambda server, _: add_port_to_grpc_server(server, f"{HOST}:0")
+    members = vars(replica)
+    add_port = members["add_port_to_grpc_server"]
+    members["add_port_to_grpc_server"] = lambda server, _: add_port(server, f"{HOST}:0")
 
 
 def main(config: Path, metrics_port: int) -> None:
@@ -73,7 +74,7 @@ def _serve(config: Path) -> None:
         # A shutdown kills the proxy first, with the requests that it has in hand. A deletion waits for them.
         for name in serve.status().applications:
             serve.delete(name)
-        serve.shutdown()
+        serve.shutdown()  # type: ignore[no-untyped-call]
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosni
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp, paths: Collection[str], has_keys: Callable[[], bool], returns_id: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, paths: Collection[str], has_keys: Callable[[], bool], returns_id: bool = True
+    ) -> None:
         self._app = app
         self._paths = paths
         self._has_keys = has_keys
