@@ -94,7 +94,7 @@ def span_hit(span: Span, score: float, support: Sequence[Assertion]) -> Hit:
     # A span's start is often only when it was first mentioned, so the text does not claim it.
     when = f"[superseded by {day_label(span.end)}]" if span.end else f"(said {day_label(origin.said_at)})"
     return Hit(
-        id=support[-1].memory_id,
+        id=span.id,
         text=f"{span.subject}'s {span.relation}: {span.value} {when}",
         score=score,
         kind="fact",
@@ -110,7 +110,7 @@ def span_hit(span: Span, score: float, support: Sequence[Assertion]) -> Hit:
 
 def fact_of(span: Span) -> Fact:
     return Fact(
-        id=span.support[-1].memory_id,
+        id=span.id,
         subject=span.subject,
         relation=span.relation,
         value=span.value,

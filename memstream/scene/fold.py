@@ -30,10 +30,10 @@ class Scene:
 
         self.spans = [span for spans in self.slots.values() for span in spans]
         # Repeats are one memory, so a statement that was said again is up to date.
-        holding = {(fact.episode_id, fact.memory_id) for span in self.spans if not span.end for fact in span.support}
+        holding = {saying for span in self.spans if not span.end for saying in span.sayings}
         self.outdated: dict[str, list[Span]] = {}
         for span in self.spans:
-            for episode_id, _ in {(fact.episode_id, fact.memory_id) for fact in span.support} - holding:
+            for episode_id, *_ in span.sayings - holding:
                 self.outdated.setdefault(episode_id, []).append(span)
 
     def held(self, slot: Slot, as_of: datetime | None) -> list[Span]:

@@ -27,6 +27,23 @@ class Span:
     support: list[Assertion] = field(default_factory=list)
     ended_by: Assertion | None = None
 
+    @property
+    def id(self) -> str:
+        """That of its first saying, so that a repeat does not change it."""
+        return self.support[0].memory_id
+
+    @property
+    def ids(self) -> set[str]:
+        """Those of all facts that name its value, a denial included."""
+        end = self.ended_by
+        is_denied = end is not None and not end.claim.affirmed and value_key(end.claim.value) == value_key(self.value)
+        return {fact.memory_id for fact in self.support} | ({end.memory_id} if end and is_denied else set())
+
+    @property
+    def sayings(self) -> set[tuple[str, str, str, str]]:
+        """Each episode that states it, with the claim. Two spans share one if the same words were said in both."""
+        return {(fact.episode_id, fact.claim.subject, fact.claim.relation, fact.claim.value) for fact in self.support}
+
 
 def value_key(value: str) -> tuple[str, ...]:
     """Equal for spellings of one value. It is not stemmed, since Katy is not Katie."""

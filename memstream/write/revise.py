@@ -22,7 +22,7 @@ def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory, relation
     if event.target == "everything":
         draft.tombstone, draft.head = Tombstone(seq, None), Head()
         return
-    ids = _with_spellings(event.ids, event, seq, store, relations) if event.target == "memory" else event.ids
+    ids = _with_sayings(event.ids, event, seq, store, relations) if event.target == "memory" else event.ids
     tombstone = _bury(draft, seq, {anchor(event.target, item) for item in ids}, store)
     if draft.head.speakers:
         rows = [*store.scan(draft.scope, "episode"), *draft.rows.values()]
@@ -33,7 +33,7 @@ def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory, relation
 
 
 def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relations: Relations) -> None:
-    ids = _with_spellings([event.memory_id], event, seq, store, relations)
+    ids = _with_sayings([event.memory_id], event, seq, store, relations)
     buried = {anchor("memory", memory_id) for memory_id in ids}
     rows = [
         row
@@ -77,16 +77,23 @@ def _keep_place(draft: Draft, store: UserMemory) -> None:
             draft.note_correction(row.memory_id)
 
 
-def _with_spellings(
+def _with_sayings(
     ids: Sequence[str], event: EraseEvent | UpdateEvent, seq: int, store: UserMemory, relations: Relations
 ) -> list[str]:
-    """A fact is shown under one id, but its support has more if the subject or the value was put in other words."""
+    """A fact is shown under one id, but each message that stated it gave it another."""
     facts = [row for row in store.scan(event.scope.key, "fact") if isinstance(row, Assertion) and row.seq < seq]
     named = set(ids)
     if not any(fact.memory_id in named for fact in facts):
         return list(ids)
-    shown_as_one = ({fact.memory_id for fact in span.support} for span in Scene(facts, relations, event.user_id).spans)
-    return sorted(named.union(*(group for group in shown_as_one if group & named)))
+    spans = Scene(facts, relations, event.user_id).spans
+    found = {span for span in spans if span.ids & named}
+    # A correction rewords episodes, each with all its repeats, and the facts of those must follow.
+    while isinstance(event, UpdateEvent):
+        sayings = set().union(*(span.sayings for span in found))
+        if not (alike := {span for span in spans if span.sayings & sayings} - found):
+            break
+        found |= alike
+    return sorted(named.union(*(span.ids for span in found)))
 
 
 def _correct_episode(draft: Draft, seq: int, old: Episode, text: str, relations: Relations) -> None:

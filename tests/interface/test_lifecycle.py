@@ -102,6 +102,52 @@ def test_a_corrected_fact_leaves_the_question_that_gave_its_old_value(memory, us
     assert (texts()[1], scene()) == ("user: location: Faro", [("Faro", "current")])
 
 
+@pytest.mark.parametrize(
+    ("place", "text", "left"),
+    [
+        (0, "Faro", ["Faro", "Porto", "Lisbon"]),
+        (2, "Faro", ["Lisbon", "Porto", "Faro"]),
+        (0, None, ["Porto", "Lisbon"]),
+        (2, None, ["Lisbon", "Porto"]),
+    ],
+)
+def test_each_time_that_a_value_held_changes_alone(memory, user, place, text, left):
+    told = ["I live in Lisbon.", "I moved to Porto.", "I moved to Lisbon.", "I live in Lisbon now."]
+    memory.add([said(f"m{n}", item, f"202{n}-05-01T09:00:00Z") for n, item in enumerate(told)], user_id=user)
+    history = memory.facts(user_id=user, history=True)
+    assert len({fact.id for fact in history}) == 3
+    assert memory.get(history[place].id, user_id=user).event_start == history[place].valid_from
+    if text:
+        memory.update(history[place].id, text, user_id=user)
+    else:
+        memory.delete(history[place].id, user_id=user)
+    assert [fact.value for fact in memory.facts(user_id=user, history=True)] == left
+
+
+def test_a_fact_keeps_its_id_when_it_is_repeated_and_its_old_value_gets_another(memory, user):
+    memory.add("I live in Lisbon.", user_id=user)
+    [first] = memory.facts(user_id=user)
+    memory.add("My home is in Lisbon.", user_id=user)
+    memory.update(first.id, "Faro", user_id=user)
+    memory.add("I moved to Lisbon.", user_id=user)
+    history = memory.facts(user_id=user, history=True)
+    assert [(fact.value, fact.id == first.id) for fact in history] == [("Faro", True), ("Lisbon", False)]
+
+
+@pytest.mark.parametrize(("text", "left"), [("Globex", [("Globex", "superseded")]), (None, [])])
+def test_a_value_that_was_denied_changes_with_its_denial(memory, user, text, left):
+    memory.add([said("m1", "I work at Initech."), said("m2", "I don't work at Initech.")], user_id=user)
+    [fact] = memory.facts(user_id=user, history=True)
+    if text:
+        memory.update(fact.id, text, user_id=user)
+    else:
+        memory.delete(fact.id, user_id=user)
+    assert [(fact.value, fact.status) for fact in memory.facts(user_id=user, history=True)] == left
+    assert "Initech" not in [
+        fact["value"] for record in memory.export(user_id=user) for fact in record.get("facts", ())
+    ]
+
+
 def test_a_value_too_long_for_its_episode_changes_nothing(memory, user, scene, fact_id):
     memory.add([LOCKER], user_id=user)
     assert statuses(memory.update(fact_id("214"), "9" * 4000, user_id=user)) == ["failed"]

@@ -63,8 +63,14 @@ class Model:
         return EraseEvent(**self.envelope, target=target, ids=ids)
 
     def delete(self, row):
-        tables = [self.episodes, self.facts] if row.kind == "episode" else [self.facts]
-        self._remove(tables[0][row.origin.message_id], tables)
+        told = row.origin.message_id
+        if row.kind == "episode":
+            self._remove(self.episodes[told], [self.episodes, self.facts])
+        else:
+            slot = sorted((name for name in self.facts if self._relation(name) == self._relation(told)), key=self._time)
+            stretches = [list(names) for _, names in itertools.groupby(slot, self.facts.get)]
+            for name in next(names for names in stretches if told in names):
+                del self.facts[name]
         return EraseEvent(**self.envelope, target="memory", ids=(row.memory_id,))
 
     def update(self, row):
@@ -97,6 +103,9 @@ class Model:
         assert [row.said for row in episodes] == [
             sentence(self.ledger[name].relation, value) for name, value in self.episodes.items()
         ]
+
+    def _relation(self, name):
+        return self.ledger[name].relation
 
     def _time(self, name):
         return self.ledger[name].at
