@@ -12,6 +12,7 @@ OPAQUE = "\u16df"
 """A letter that stands in for each character of a quotation, which makes the whole of it one token."""
 
 _CHUNK = re.compile(r"(?P<plain>[A-Za-z]++(?:'[a-z]++)?)(?P<mark>[,.!?]?)(?!\S)|\S+")
+_DRAWN_OUT = re.compile(r"([a-z])\1{2,}")  # "sooo"
 _NONE: frozenset[str] = frozenset()
 _MARK = frozenset({"mark"})
 _JOINERS = frozenset("-_+#$€£%@/")
@@ -66,6 +67,8 @@ def tag(text: str, masked: str | None = None) -> list[Token]:
     tokens, at = [], 0
     while at < len(pieces):
         word, start, end = pieces[at]
+        if word not in tools.entries and (short := _DRAWN_OUT.sub(r"\1", word)) != word:
+            word = short if "closed" in tools.classes.get(short, _NONE) else word
         if word == "its" and at + 1 < len(said) and _follows_verb(said[at + 1], text[pieces[at + 1][1]], tools):
             tokens.append(_token(text[start : end - 1], "it", start, end - 1, tools))
             word, start = "is", end - 1

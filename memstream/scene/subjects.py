@@ -70,10 +70,11 @@ def _full_names(names: Iterable[str]) -> dict[str, str]:
     longer: defaultdict[str, set[str]] = defaultdict(set)
     for key, name in spelt.items():
         parts = key.split()
+        titled = set()
         if len(parts) > 2 and parts[0].rstrip(".") in table("grammar")["open"]["title"].split():
-            del parts[0]
+            titled.add(f"{parts.pop(0)} {parts[-1]}")
         if len(parts) > 1 and name[0].isupper() and name.split()[-1][0].isupper():
-            for short in {parts[0], parts[-1], f"{parts[0]} {parts[-1]}"} - {key}:
+            for short in {parts[0], parts[-1], f"{parts[0]} {parts[-1]}", *titled} - {key}:
                 longer[short].add(name)
     # Of "Ana Lima" and "Ana Maria Lima", only the second is a full name.
     fullest = {key: {name for name in found if fold(name) not in longer} for key, found in longer.items()}

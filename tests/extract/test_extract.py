@@ -79,6 +79,21 @@ STATEMENTS = {
 }
 
 NOT_STATED = [
+    "For some reason the courier thinks I live in Turku.",
+    "I keep my bike in Oslo.",
+    "I'm a beginner at Python.",
+    "I'm a regular at Starbucks.",
+    "When I worked on Saturday I was tired.",
+    "If I had known when I lived in Rome, I would have stayed.",
+    "I ride a Greyhound to Boston.",
+    "I drank wine last night.",
+    "The delivery was 20 minutes late.",
+    "My script pushed the data to March.",
+    "They switched me to Lexapro.",
+    "They transferred me to Sarah.",
+    "I do support for Ana.",
+    "Hi, this is Tom's laptop.",
+    "First day at Norcroft tomorrow.",
     "Do I live in Oslo?",
     "do i live in oslo",
     "I live in Oslo?",

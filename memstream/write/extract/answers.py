@@ -37,7 +37,7 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
         return read(about_kin)
     key = " ".join(token.word for token in asked if not is_adverb(token))
     value = _fragment(said)
-    if opening := table("grammar")["questions"].get(key):
+    if opening := _opening(key):
         return read(f"{opening} {value}") if value else []
     if "wh" in asked[0].tags:
         return _filled_in(asked, value, read) if value else []
@@ -51,6 +51,15 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
     if any(token.word == "or" for token in asked):
         return _chosen(asked, value, read)
     return _confirmed(asked, said, value, read)
+
+
+def _opening(question: str) -> str | None:
+    """How the answer to a listed question begins. "Any allergies" may go on: "that I should know of"."""
+    listed: dict[str, str] = table("grammar")["questions"]
+    goes_on = (
+        key for key in listed if "any " in key and question.startswith((f"{key} i ", f"{key} that ", f"{key} we "))
+    )
+    return listed.get(question) or listed.get(next(goes_on, ""))
 
 
 def _about_kin(asked: Words, answer: str, said: Words) -> str:
@@ -69,6 +78,8 @@ def _requested(tokens: Words) -> Words:
     """The nouns of "And your name?" and "Please tell me your city."."""
     words = [token for token in tokens if not token.tags & {"mark", "filler"}]
     at = next((at for at, token in enumerate(words) if token.word == "your"), None)
+    if at and words[at - 1].word == "what" and words[-1].word == "is":  # "May I ask what your name is?"
+        words, at = words[at:-1], 0
     if at is None or "detail" not in words[-1].tags or any("closed" in token.tags for token in words[at + 1 :]):
         return ()
     return words[at + 1 :] if not at or words[at - 1].word in verb_class("request") else ()
@@ -87,6 +98,8 @@ def _chosen(asked: Words, value: str, read: Read) -> list[Claim]:
 
 def _last_question(tokens: list[Token]) -> Words:
     """From the question word or the auxiliary on: "Nice! And in which city do you live?"."""
+    if checked := _checked(tokens):
+        return checked
     for at, token in enumerate(tokens):
         opens = not at or tokens[at - 1].tags & {"mark", "coordinator", "filler", "preposition"}
         if opens and (token.tags & {"wh", "auxiliary", "modal"} or token.word == "any"):
@@ -94,6 +107,19 @@ def _last_question(tokens: list[Token]) -> Words:
             fronted = [tokens[at - 1]] if at and "preposition" in tokens[at - 1].tags else []
             return [*tokens[at:end], *fronted]
     return ()
+
+
+def _checked(tokens: list[Token]) -> Words:
+    """ "You live in Oslo, right?" as "do you live in Oslo"."""
+    words = [token.word for token in tokens]
+    if words[-2:-1] not in (["right"], ["correct"]) or words.count("you") != 1 or "," not in words:
+        return ()
+    you, comma = words.index("you"), len(words) - 1 - words[::-1].index(",")
+    if not (you + 2 < comma and words[comma + 1 : -2] in ([], ["is", "that"])):
+        return ()
+    if "auxiliary" in tokens[you + 1].tags and words[you + 1] != "have":
+        return [tokens[you + 1], tokens[you], *tokens[you + 2 : comma]]
+    return [*tag("do"), *tokens[you:comma]]
 
 
 def _fragment(said: list[Token]) -> str:
@@ -105,7 +131,13 @@ def _fragment(said: list[Token]) -> str:
         at += 2
     elif [token.word for token in said[at + 1 : at + 3]] == ["would", "be"] and said[at].word in ("that", "it"):
         at += 3
-    words = said[at:]
+    if [token.word for token in said[at : at + 2]] in (["i", "am"], ["we", "are"]):
+        onward = list(dropwhile(is_adverb, said[at + 2 :]))
+        at += 2 * bool(onward and onward[0].word in ("in", "at", "with"))
+    words = list(dropwhile(lambda token: token.word in ("still", "now"), said[at:]))
+    plain = [token for token in words if "mark" not in token.tags]
+    if " ".join(token.word for token in plain[-2:]) in ("is fine", "is good", "will do"):
+        words = plain[:-2]
     if not words or len(words) > _MAX_ANSWER_TOKENS or any(token.tags & {"subject", "auxiliary"} for token in words):
         return ""
     if words[0].tags & {"judgement", "negation", "evasion"} and words[0].word != "nice":

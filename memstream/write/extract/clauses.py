@@ -49,7 +49,7 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
         elif token.word == "where" and _adds_aside(tokens, at):
             link, at = "main", at + 1
             continue
-        elif token.tags & _OPENS and not (_sets_limit(tokens, at) or _is_abbreviation_dot(tokens, at)):
+        elif token.tags & _OPENS and not (sets_limit(tokens, at) or _is_abbreviation_dot(tokens, at)):
             link, at = _link_after(token, link), at + 1
             continue
         elif link or "speaker" in token.tags or "person" in token.tags or _may_embed(tokens, at, previous):
@@ -79,7 +79,7 @@ def _adds_aside(tokens: Sequence[Token], at: int) -> bool:
     return tokens[at - 2].is_capitalised and bool(tokens[at + 1].tags & {"speaker", "person"})
 
 
-def _sets_limit(tokens: Sequence[Token], at: int) -> bool:
+def sets_limit(tokens: Sequence[Token], at: int) -> bool:
     """ "Until 2021" is no condition."""
     following = tokens[at + 1].tags if at + 1 < len(tokens) else frozenset()
     is_time = bool(following & {"number", "month", "time", "time_lead"}) or "recently" in [
@@ -189,6 +189,13 @@ def _fits_subject(tokens: Sequence[Token], start: int, at: int) -> bool:
         return at == start or tokens[at - 1].word in ("of", "for") or (at - 1 == _apposition(tokens, start))
     if token.word in ("of", "for"):
         return at > start + 1
+    if token.word == "on":  # "The lead on Project Heron"
+        return (
+            at > start + 1
+            and at + 1 < len(tokens)
+            and tokens[at + 1].is_capitalised
+            and "time" not in tokens[at + 1].tags
+        )
     return "closed" not in token.tags or bool(at > start and token.tags & _IN_SUBJECT)
 
 
@@ -262,7 +269,7 @@ def _share_out(tokens: Sequence[Token], clauses: Sequence[Clause]) -> None:
             cut = 0
         elif clause and clause.link != "embedded" and clause.host is not previous:
             cut = next(
-                (at for at in range(end - 1, done - 1, -1) if tokens[at].tags & _OPENS and not _sets_limit(tokens, at)),
+                (at for at in range(end - 1, done - 1, -1) if tokens[at].tags & _OPENS and not sets_limit(tokens, at)),
                 end,
             )
         if previous:

@@ -1,6 +1,7 @@
 """Denials that do not name both their relation and their value."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memstream.language.lexicon import table
@@ -68,7 +69,7 @@ def _whatever_held(reading: Reading, person: Person) -> Iterator[Claim]:
         return
     is_gone = lemma in ("have", "own") and reading.has_ceased
     is_lost = lemma in verb_class("lose") and "possessive" in words[0].tags
-    is_changed = lemma in verb_class("switch") and len(words) == 1 and len(reading.phrases) == 1
+    is_changed = lemma in verb_class("switch") and len(bare(words)) == 1 and len(reading.phrases) == 1
     if not (is_gone or is_lost or is_changed):
         return
     relation = relations.canonical(spelling(bare(words[words[0].word == "any" :])))
@@ -79,3 +80,15 @@ def _whatever_held(reading: Reading, person: Person) -> Iterator[Claim]:
         yield from reading.claims(person, relation, [""])
     if relation == "employer" or (relation == "car" and (is_gone or lemma == "sell")):
         yield from reading.claims(person, relation, [""], "holds" if is_gone else "ends")
+
+
+def with_departures(claims: Sequence[Claim]) -> list[Claim]:
+    """In "I left Globex and now work at Initech", the second half shows that Globex was an employer, and no town."""
+    denied = Counter((claim.subject, claim.value) for claim in claims if not claim.affirmed and claim.value)
+    filled = {(it.subject, it.relation) for it in claims if it.affirmed and it.mood == "stated"}
+    return [
+        replace(claim, tense="past")
+        if not claim.affirmed and denied[claim.subject, claim.value] > 1 and (claim.subject, claim.relation) in filled
+        else claim
+        for claim in claims
+    ]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from memstream.language.tagging import Token, verb_class
 from memstream.scene.claims import Mood
-from memstream.write.extract.clauses import Clause
+from memstream.write.extract.clauses import Clause, sets_limit
 from memstream.write.extract.verbs import is_adverb
 
 
@@ -34,9 +34,13 @@ def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question
     for clause in clauses:
         if clause.link == "contrasted":
             scope = "stated"
-        lead = frozenset().union(*(token.tags for token in clause.lead))
+        lead = frozenset().union(*(it.tags for at, it in enumerate(clause.lead) if not sets_limit(clause.lead, at)))
+        if 0 < asking < len(tokens) and clause.start < asking:
+            clause.rest = [token for token in clause.rest if token.start < tokens[asking].start]
         if _is_recalled(clause):
             clause.verb.tells_only_change = True
+        elif _is_former_life(clause):
+            clause.verb.former = True
         elif clause.link == "conditional" or "conditional" in lead:
             outer, scope = scope, None
             if previous and clause.lead and clause.lead[0].word in ("if", "unless"):
@@ -118,6 +122,13 @@ def _is_recalled(clause: Clause) -> bool:
     return _is_past_when(clause) and _is_dated_back(clause)
 
 
+def _is_former_life(clause: Clause) -> bool:
+    """ "Back when I lived in Oslo" takes it for granted, and as over."""
+    is_plain = not any(token.tags & {"time", "time_lead"} for token in clause.rest)
+    is_only_when = all(token.word == "when" or "conditional" not in token.tags for token in clause.lead)
+    return _is_past_when(clause) and clause.verb.lemma in ("live", "work") and is_plain and is_only_when
+
+
 def _is_dated_back(clause: Clause) -> bool:
     return any(token.word in ("last", "ago", "yesterday") for token in clause.rest)
 
@@ -143,10 +154,14 @@ def _is_speech_tag(clause: Clause) -> bool:
 
 def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
     before = [token for token in (governor.rest if governor else clause.lead) if token.word != "that"]
-    if any(token.tags & {"wh", "conditional"} for token in before[-3:]):
+    near = before[-3:]
+    if any(token.tags & {"wh", "conditional"} and not sets_limit(near, at) for at, token in enumerate(near)):
         return None
     opening = next((token for token in before if not is_adverb(token) and "mark" not in token.tags), None)
     if governor is None and opening and opening.tags & {"preposition", "particle", "time", "time_lead"}:
+        # "For some reason the bank thinks I live in Turku."
+        if any(token.verb in verb_class("report") and token.verb != token.word for token in before[-2:]):
+            return "reported"
         return "stated" if len(before) == len(clause.lead) and opening.word not in ("like", "without") else None
     if governor and governor.verb.lemma in verb_class("vouch") and before and before[0].tags & {"time", "time_lead"}:
         before = []

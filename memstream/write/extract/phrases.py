@@ -98,7 +98,9 @@ def _is_particle(rest: Words, at: int, item: Words) -> bool:
     if "particle" not in token.tags or token.is_capitalised:
         return False
     ends_phrase = at + 1 == len(rest) or not rest[at + 1].tags.isdisjoint(("closed", "mark"))
-    return ends_phrase and not (item and item[-1].is_gerund) if item else True
+    # "Working out" keeps its particle, and "the wedding" takes none.
+    is_activity = bool(item) and item[-1].is_gerund and item[0].tags.isdisjoint(("determiner", "possessive"))
+    return not item or (ends_phrase and not is_activity)
 
 
 def _opens_contrast(rest: Words, at: int) -> bool:

@@ -41,6 +41,8 @@ def about_person(reading: Reading, person: Person) -> Iterator[Claim]:
     if reading.clause.verb.lemma == "be" and all(token.word != "'s" for token in reading.clause.rest):
         ages = [found[1] for token in reading.phrases[0].first if (found := _AGED.fullmatch(token.word))]
         yield from reading.claims(person, "age", ages)
+    if reading.clause.verb.lemma == "be" and not best:
+        yield from _unlisted_trade(reading, person)
     yield from named_kin(reading, person)
     yield from ended(reading, person)
 
@@ -109,6 +111,21 @@ def _workplace(reading: Reading, person: Person, match: Match) -> Iterator[Claim
         if phrase.preposition in ("at", "for", "with") and not reading.clause.verb.negated:
             value = value_of(phrase.first, relation, caseless=reading.referents.caseless)
             yield from reading.claims(person, relation.name, [value] if value else [], match.frame.effect)
+
+
+def _unlisted_trade(reading: Reading, person: Person) -> Iterator[Claim]:
+    """ "I'm a teller at Santander": the firm shows that the word is a trade."""
+    words, relations = reading.phrases[0].first, reading.referents.relations
+    if len(words) < 2 or words[0].word not in ("a", "an") or len(reading.phrases) < 2 or reading.clause.verb.negated:
+        return
+    phrase = reading.phrases[1]
+    if phrase.preposition != "at" or any(it.tags & {"patron", "judgement"} for it in words):
+        return
+    trade = value_of(words, relations.get("occupation"), caseless=False)
+    firm = value_of(phrase.first, relations.get("employer"), caseless=False)
+    if trade and firm and firm.lower() not in relations.get("uses").values | relations.get("language").values:
+        yield from reading.claims(person, "occupation", [trade])
+        yield from reading.claims(person, "employer", [firm])
 
 
 def _role(reading: Reading, person: Person, match: Match) -> Iterator[Claim]:

@@ -1,6 +1,6 @@
 """Claims that name their relation: "my X is Y", "Y is my X", "I changed my X to Y"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from memstream.language.tagging import Token, endings, tag, verb_class
@@ -22,8 +22,12 @@ def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
     if lemma == "be" and direct.first and direct.first[0].word in verb_class("planned_as"):
         phrase = onward if onward and len(direct.first) == 1 else Phrase("", [list(direct.first[1:])])
         yield from _filled(reading, subject, phrase, "holds")
-    elif lemma == "fall" and onward and onward.preposition in ("on", "in"):
-        yield from _filled(reading, subject, onward, "holds")
+    elif lemma in verb_class("occur") and onward and onward.preposition in ("on", "in", "at") and not direct.first:
+        is_timed = "event" in subject.nouns[-1].tags and spelling(onward.first)[:1].isdigit()
+        if not reading.clause.verb.past and (is_timed or _date(reading, subject, onward)):
+            yield from _filled(reading, subject, onward, "holds")
+    elif lemma in verb_class("employ") or (direct.first and direct.first[0].word in verb_class("employed")):
+        yield from _employed(reading, subject)
     elif ((participle.verb or participle.word) if participle else lemma) in verb_class("change"):
         if participle or not direct.first:
             yield from _changed(reading, subject)
@@ -37,6 +41,16 @@ def about_property(reading: Reading, subject: Property) -> Iterator[Claim]:
                 return
             direct = onward
         yield from _filled(reading, subject, direct, "starts" if lemma == "become" else "holds")
+
+
+def _employed(reading: Reading, subject: Property) -> Iterator[Claim]:
+    """ "Our backend runs on Postgres", "my team uses GitLab". Only well-known products count."""
+    uses = reading.referents.relations.get("uses")
+    phrases = [it for it in reading.phrases[:2] if it.preposition in ("", "on", "in", "with")]
+    found = [value_of(words, uses, caseless=False, listed=True) for phrase in phrases for words in phrase.items]
+    if subject.is_owned and not subject.is_former:
+        user = replace(subject.owner, name=f"{subject.owner.name}'s {subject.relation}")
+        yield from reading.claims(user, uses.name, [value for value in found if value])
 
 
 def _is_participle(token: Token) -> bool:
@@ -59,7 +73,7 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
             yield from _changed(reading, own)
 
 
-def named_last(reading: Reading) -> Iterator[Claim]:
+def named_last(reading: Reading, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
     """ "Mia is my sister", "blue is my favourite colour"."""
     clause = reading.clause
     if clause.verb.lemma != "be" or not clause.subject or "possessive" in clause.subject[0].tags:
@@ -72,6 +86,13 @@ def named_last(reading: Reading) -> Iterator[Claim]:
     named = reading.referents.resolve(words)
     if isinstance(named, Person) and named.owner and not named.is_named_kin:
         named = kin_property(named, words)
+    if isinstance(named, Property) and named.relation == "favorite" and reading.is_now:
+        # "Matcha is my favourite now" takes its noun from what was just said.
+        kinds = {it.relation: it for it in earlier() if it.subject == named.owner.name and "favorite " in it.relation}
+        if len(kinds) != 1:
+            return
+        [last] = kinds.values()
+        named = Property(replace(named.owner, leans_on=last.leans_on), tag(last.relation), last.relation)
     is_role = bool(clause.subject[0].tags & {"title", "given"}) and words[-1].word.endswith(endings("agent"))
     if isinstance(named, Property) and (is_role or is_property(reading, named)):
         yield from _filled(reading, named, Phrase("", [list(clause.subject)]), "holds")
@@ -139,10 +160,16 @@ def _filed_under(subject: Property) -> tuple[Person, str]:
 
 def _date(reading: Reading, subject: Property, phrase: Phrase) -> str | None:
     kind = reading.referents.relations.get(subject.relation).kind
-    is_due = any(token.word in verb_class("planned_as") for token in reading.phrases[0].first[:1])
-    is_dated = is_due or ("event" in subject.nouns[-1].tags and subject.relation not in ("day", "time", "date"))
+    first = reading.phrases[0].first[:1]
+    is_due = any(token.word in verb_class("planned_as") for token in first)
+    is_due |= reading.clause.verb.lemma in verb_class("occur") and phrase.preposition == "on" and subject.is_owned
+    is_moved = not verb_class("reschedule").isdisjoint([reading.clause.verb.lemma, *(it.verb for it in first)])
+    is_event = "event" in subject.nouns[-1].tags and subject.relation not in ("day", "time", "date")
+    is_dated = is_due or is_moved or is_event
     if kind != "date" and not is_dated:
         return None
+    if len(phrase.first) == 1 and "weekdays" in phrase.first[0].tags:
+        return phrase.first[0].text
     rest = reading.clause.rest
     if is_due and not phrase.preposition:
         rest = rest[1:]
@@ -174,7 +201,7 @@ def _values(reading: Reading, subject: Property, phrase: Phrase, items: Sequence
             continue
         if relation.kin and is_nationality(words, reading.referents.relations):
             continue
-        if not subject.is_owned and not _is_settled(subject, words):
+        if not (subject.is_owned or reading.clause.verb.lemma == "rename" or _is_settled(subject, words)):
             continue
         caseless = reading.referents.caseless and (
             not relation.kin or bool(words and words[-1].tags & {"unknown", "given"})

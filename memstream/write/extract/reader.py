@@ -11,6 +11,7 @@ from memstream.scene.relations import Relations
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.clauses import Clause, split_clauses
 from memstream.write.extract.corrections import corrected
+from memstream.write.extract.endings import with_departures
 from memstream.write.extract.kin import unnamed_kin
 from memstream.write.extract.masking import mask
 from memstream.write.extract.moods import set_moods
@@ -73,6 +74,7 @@ class Reader:
                 self._claims = self._before = found[1:]
             else:
                 found = list(self._sentence(text, tokens[:end], is_question=is_question, caseless=caseless))
+                found = with_departures(found)
             claims += [replace(claim, sentence=index) for claim in found]
             if end is not None:
                 break
@@ -127,7 +129,7 @@ class Reader:
         return self._in_full(found) if isinstance(found, Property) else found
 
     def _members(self, reading: Reading) -> list[Person]:
-        """The people of "Ana and Rui", of a "they" that directly follows them, or of their next verb."""
+        """The people of "Ana and Rui", of a "they" or "we" that directly follows them, or of their next verb."""
         clause = reading.clause
         said = [token.word for token in clause.subject]
         if not said:
@@ -138,13 +140,15 @@ class Reader:
             people = [person for person in found if isinstance(person, Person)]
             is_household = any(token.word in ("i", "me") for token in clause.subject)
             return people if len(people) == len(found) or is_household else []
-        if said != ["they"]:
+        if said not in (["they"], ["we"]):
             return []
         group = self._group
         if len(self._people) == 1 and not group:
             for turn, reader in self._earlier()[:1]:
                 group = [replace(person, leans_on=turn) for person in reader._group]
-        return [] if any(person.name == self._speaker.name for person in group) else group
+        if not any(person.name == self._speaker.name for person in group):
+            return group if said == ["they"] else []
+        return [self._speaker if it.name == self._speaker.name else it for it in group] if said == ["we"] else []
 
     def _in_full(self, said: Property) -> Property:
         """ "The deadline" is the launch deadline, if that was just spoken of."""
@@ -160,6 +164,9 @@ class Reader:
         if clause.mood is None:
             return
         yield from self_named(reading)
+        if clause.subject and subject != self._speaker and [it.word for it in clause.rest[:1]] == ["my"]:
+            # Whoever replaced "my ThinkPad", it is the speaker's that has gone.
+            yield from exchanged(reading, self._speaker, self._recent_claims)
         if isinstance(subject, Property):
             yield from about_property(reading, subject)
         elif subject is not None:
@@ -176,7 +183,7 @@ class Reader:
         ):
             says_it = clause.rest[0].word == "it"
             yield from changed_by(reading, self._last_topic() if says_it else None)
-        yield from named_last(reading)
+        yield from named_last(reading, self._recent_claims)
 
     def _note(
         self, subject: Person | Property | None, mentioned: list[Person], claims: Sequence[Claim], *, is_changed: bool
@@ -233,7 +240,7 @@ class Reader:
 
 
 def _may_give_value(clause: Clause) -> bool:
-    if clause.verb.lemma not in ("be", "become", "remain") and clause.verb.lemma not in verb_class("change"):
+    if clause.verb.lemma not in {"be", "become", "remain"} | verb_class("change") | verb_class("occur"):
         return False
     first = next((token for token in clause.rest if token.tags.isdisjoint(("closed", "mark"))), None)
     return first is not None and (first.is_capitalised or first.tags.isdisjoint(("judgement", "vague")))

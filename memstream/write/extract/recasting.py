@@ -11,7 +11,7 @@ from memstream.write.extract.values import leading_name
 
 _MAX_SLOT_TOKENS = 4
 _MAX_RECASTS = 3
-_OPENS = frozenset({"mark", "coordinator", "filler", "adverb", "factive"})
+_OPENS = frozenset({"mark", "coordinator", "filler", "adverb", "factive", "time", "unit"})
 
 Slots = dict[str, slice]
 

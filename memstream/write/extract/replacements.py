@@ -9,7 +9,7 @@ from memstream.scene.claims import Claim
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.phrases import Words, bare, spelling
 from memstream.write.extract.subjects import Person
-from memstream.write.extract.values import value_of
+from memstream.write.extract.values import leading_name, value_of
 from memstream.write.extract.whereabouts import is_firm
 
 
@@ -23,24 +23,41 @@ def exchanged(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         old, new = by_preposition.get("from", ()), by_preposition.get("to")
     else:
         return
+    if new and not old and [token.word for token in reading.clause.rest[:1]] == ["back"]:
+        yield from _restored(reading, person, spelling(bare(new)), earlier())
     if not old or not new:
         return
     said, relations, caseless = spelling(bare(old)), reading.referents.relations, reading.referents.caseless
     relation = next((it for it in relations if it.kind != "thing" and said.lower() in it.values), None)
     if relation is None and "possessive" in old[0].tags and relations.canonical(said) == "car":
         relation, said = relations.get("car"), ""
-    if relation is None:
-        known = next((it for it in earlier() if it.subject == person.name and it.value.lower() == said.lower()), None)
+    if relation is None or relation.many:
+        alike = [it for it in earlier() if it.subject == person.name and it.value.lower() == said.lower()]
+        known = next((it for it in alike if relation is None or not relations.get(it.relation).many), None)
         # A journey is no move: "I went from Oslo to Bergen".
-        if known is None or (lemma == "go" and known.relation == "location"):
-            return
-        relation = relations.get(known.relation)
-        person = person if known.leans_on is None else replace(person, leans_on=known.leans_on)
+        if known and not (lemma == "go" and known.relation == "location"):
+            relation = relations.get(known.relation)
+            person = person if known.leans_on is None else replace(person, leans_on=known.leans_on)
+    if relation is None and lemma == "leave" and is_firm(new) and leading_name(old) == old:
+        relation = None if any(token.tags & {"place", "venue"} for token in old) else relations.get("employer")
+    if relation is None:
+        return
     if value := value_of(new, relation, caseless=caseless):
         yield from reading.claims(person, relation.name, [value], "starts")
         yield from (
             replace(it, affirmed=True) for it in reading.claims(person, relation.name, [said] * bool(said), "ends")
         )
+
+
+def _restored(reading: Reading, person: Person, said: str, earlier: Sequence[Claim]) -> Iterator[Claim]:
+    """ "I went back to my iPhone". Going back to a place may be a visit."""
+    for claim in earlier:
+        relation = reading.referents.relations.get(claim.relation)
+        is_alike = (claim.subject, claim.value.lower()) == (person.name, said.lower())
+        if is_alike and not relation.many and relation.name not in ("location", "origin", "school", "address"):
+            person = person if claim.leans_on is None else replace(person, leans_on=claim.leans_on)
+            yield from reading.claims(person, relation.name, [claim.value], "starts")
+            return
 
 
 def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
@@ -59,7 +76,7 @@ def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
     for claim in ended:
         relation = reading.referents.relations.get(claim.relation)
         fits = any(verb.endswith(f" {phrase.preposition}") for verb in relation.states)
-        fits |= phrase.preposition == "in" and relation.name == "employer" and is_firm(words)
+        fits |= phrase.preposition == "in" and relation.name == "employer" and _may_be_firm(words, claim)
         if (
             fits
             and relation.kind == "name"
@@ -67,6 +84,11 @@ def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
         ):
             yield from reading.claims(person, relation.name, [value])
             return
+
+
+def _may_be_firm(words: Words, ended: Claim) -> bool:
+    """After "I changed jobs", a name that is no known place will do."""
+    return is_firm(words) or (not ended.value and all("unknown" in it.tags and "place" not in it.tags for it in words))
 
 
 def hinted(reading: Reading, subject: object) -> Iterator[Claim]:

@@ -107,6 +107,8 @@ class Referents:
     def _is_name(self, words: Words) -> bool:
         if leading_name(words, caseless=self.caseless) != words or any("quoted" in token.tags for token in words):
             return False
+        if words[0].word in self.relations.get("car").values and not words[0].is_capitalised:
+            return False
         if any(token.tags & {"unknown", "title", "given"} for token in words):
             return True
         # Any word has a capital at a sentence's start, so "Mark" passes but "Running" and "Dogs" do not.
@@ -122,7 +124,7 @@ class Referents:
             found = self._property(owner, nouns[1:])
             return replace(found, is_former=True) if found else None
         plain = [token for token in nouns[:-1] if "kin_modifier" not in token.tags or token.is_capitalised]
-        return self._kin(owner, [*plain, nouns[-1]], whole=True) or self._property(owner, nouns)
+        return self._kin(owner, [*plain, nouns[-1]], whole=True) or _by_name(nouns) or self._property(owner, nouns)
 
     def _kin(self, owner: Person, words: Words, *, whole: bool) -> Person | None:
         for size in (2, 1):
@@ -144,9 +146,9 @@ class Referents:
         if whole in self.relations:
             return Property(owner, nouns, whole, is_owned)
         for at, token in enumerate(nouns[:-1]):
-            if token.word in ("of", "for"):
+            if token.word in ("of", "for", "on"):
                 whose = self.resolve(nouns[at + 1 :])
-                if isinstance(whose, Person) and token.word == "of":
+                if isinstance(whose, Person) and token.word != "for":
                     return self._property(whose, nouns[:at])
                 nouns = [*bare(nouns[at + 1 :]), *nouns[:at]]
                 break
@@ -158,6 +160,16 @@ class Referents:
 
 def gender_of(tags: frozenset[str]) -> str:
     return "female" if "female" in tags else "male" if "male" in tags else ""
+
+
+def _by_name(nouns: Words) -> Person | None:
+    """The person of "my client Henrik Dahl", whatever they are to the speaker."""
+    at = next((at for at, token in enumerate(nouns) if token.is_capitalised), 0)
+    name = leading_name(nouns[at:])
+    if not at or len(name) < len(nouns) - at or any(token.tags & {"closed", "property", "event"} for token in nouns):
+        return None
+    is_role = nouns[at - 1].word.endswith((*endings("agent"), "ent")) and "unknown" in name[0].tags
+    return Person(spelling(name)) if is_role or name[0].tags & {"given", "title"} else None
 
 
 def _apposed_name(words: Words, *, caseless: bool) -> Words:

@@ -79,7 +79,7 @@ def is_specific(words: Words) -> bool:
     core = bare(words)
     if not core or core[0].word == "one":
         return False
-    first = core[0]
+    first = core[1] if len(core) == 2 and "indoors" in core[0].tags and core[1].word[0].isdigit() else core[0]
     return bool(first.tags & {"number", "quoted"}) or any(map(str.isdigit, first.word)) or _is_title(core)
 
 
@@ -182,6 +182,8 @@ def _fits(core: Words, relation: Relation) -> bool:
     if relation.kind == "date":
         return False
     if not _is_title(core) and any("closed" in token.tags and token.word != "a" for token in core[1:-1]):
+        return False
+    if len(core) > 2 and "judgement" in head.tags and not head.is_capitalised:  # "20 minutes late"
         return False
     if is_specific(core) or (relation.name.endswith("size") and "size" in head.tags):
         return True

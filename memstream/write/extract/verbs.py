@@ -92,13 +92,15 @@ def _leads_on(token: Token, lemma: str, ahead: Sequence[Token], group: VerbGroup
         else:
             return None
         return 1
+    if token.word in ("gone", "went") and following.word == "and" and len(ahead) > 1 and ahead[1].is_past:
+        return 1  # "He has gone and moved."
     if following.is_capitalised and not token.is_capitalised:
         return None
     if lemma == "do" and following.verb == following.word:
         group.past |= token.is_past
     elif lemma == "have" and following.verb and (following.is_past or following.word in ("become", "come")):
         group.perfect, group.former = True, group.former or token.is_past
-    elif token.word == "is" and len(token.text) == 2 and following.word in ("been", "got", "moved", "switched"):
+    elif token.word == "is" and len(token.text) == 2 and following.word in verb_class("perfect"):
         group.perfect = True
     elif lemma == "be" and following.is_gerund:
         group.perfect |= token.word == "been"

@@ -79,7 +79,10 @@ def _is_employer(reading: Reading, link: str, words: Words, earlier: Callable[[]
         # People also move to Samsung from Apple.
         return is_about_work or any(claim.relation == "employer" for claim in earlier())
     if link == "in":
-        return lemma == "work" and is_firm(words)
+        is_named = is_about_work and all("unknown" in it.tags and "place" not in it.tags for it in words)
+        return lemma == "work" and (
+            is_firm(words) or (is_named and any(it.relation == "employer" for it in reading.before))
+        )
     is_elsewhere = words[0].tags & {"given", "place"} or any(token.tags & {"campus", "venue"} for token in words)
     if lemma != "be" or (is_elsewhere and not is_firm(words)):
         return False
