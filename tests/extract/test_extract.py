@@ -79,6 +79,11 @@ STATEMENTS = {
 }
 
 NOT_STATED = [
+    "I study Mondays and Fridays.",
+    "I'm going swimming tomorrow.",
+    "I use a lot of RAM.",
+    "My code in main.py is 400 lines.",
+    "I switched banks, I'm at Starbucks now.",
     "For some reason the courier thinks I live in Turku.",
     "I keep my bike in Oslo.",
     "I'm a beginner at Python.",

@@ -105,7 +105,9 @@ def _is_fronted(tokens: Sequence[Token], at: int) -> bool:
     tags = tokens[at].tags
     if tags & {"time", "time_lead", "unit", "month", "number"} or tokens[at].word in ("in", "on", "by", "back", "few"):
         return True
-    return tokens[at].word == "a" and any("unit" in token.tags for token in tokens[at + 1 : at + 3])
+    if sets_limit(tokens, at):
+        return True
+    return tokens[at].word in ("a", "for") and any("unit" in token.tags for token in tokens[at + 1 : at + 3])
 
 
 def _may_embed(tokens: Sequence[Token], at: int, previous: Clause | None) -> bool:
@@ -186,9 +188,12 @@ def _fits_subject(tokens: Sequence[Token], start: int, at: int) -> bool:
     if "mark" in token.tags:
         return _is_abbreviation_dot(tokens, at)
     if token.tags & {"possessive", "article"}:
-        return at == start or tokens[at - 1].word in ("of", "for") or (at - 1 == _apposition(tokens, start))
+        return at == start or tokens[at - 1].word in ("of", "for", "at", "in") or (at - 1 == _apposition(tokens, start))
     if token.word in ("of", "for"):
         return at > start + 1
+    if token.word in ("at", "in"):  # "My room number at the hotel"
+        names_property = tokens[at - 1].tags & {"property", "generic"} == {"property"}
+        return at > start + 1 and names_property and "possessive" in tokens[start].tags
     if token.word == "on":  # "The lead on Project Heron"
         return (
             at > start + 1

@@ -22,10 +22,13 @@ def corrected(
     tokens: Sequence[Token], latest: Callable[[], Sequence[Claim]], relations: Relations, now: datetime
 ) -> list[Claim]:
     """`latest` gives the claims that it may correct. Exactly one of them must have a value of the same shape."""
-    opened = _after_opener(tokens) if len(tokens) <= _MAX_TOKENS else None
-    if opened is None:
+    if (opened := _after_opener(tokens)) is None:
         return []
     words, takes_names = opened
+    # "Make that 37, I forgot."
+    words = words[: next((at for at in range(1, len(words) - 1) if _opens_reason(words[at : at + 2])), None)]
+    if len(words) > _MAX_TOKENS:
+        return []
     cut = next((at for at, token in enumerate(words) if "contrast" in token.tags), len(words))
     said, wrong = _trimmed(words[:cut]), spelling(_trimmed(words[cut + 1 :])).lower()
     if not said or any(token.tags & {"auxiliary", "subject", "doubt", "evasion"} for token in said):
@@ -41,6 +44,19 @@ def corrected(
         return []
     old, value = fitting[0]
     return [replace(old, affirmed=False, valid_from=None), replace(old, value=value, valid_from=None)]
+
+
+def renamed(claims: Sequence[Claim], latest: Sequence[Claim], relations: Relations) -> list[Claim]:
+    """The denial that "Sorry, my son is called Leon" makes of the Leo just named. One can have several sons."""
+    if len(claims) != 1 or not (new := claims[0]).affirmed or not relations.get(new.relation).kin:
+        return []
+    old = [it for it in latest if (it.subject, it.relation, it.affirmed) == (new.subject, new.relation, True)]
+    is_slip = len(old) == 1 and old[0].value != new.value and old[0].value[:1] == new.value[:1]
+    return [replace(old[0], affirmed=False, valid_from=None)] if is_slip else []
+
+
+def _opens_reason(pair: Words) -> bool:
+    return "mark" in pair[0].tags and "speaker" in pair[1].tags
 
 
 def _after_opener(tokens: Sequence[Token]) -> tuple[Words, bool] | None:

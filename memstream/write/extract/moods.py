@@ -50,7 +50,7 @@ def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question
             scope, clause.verb.former = outer, not _is_recalled(previous)
         elif clause.link == "embedded" and scope == "stated":
             scope = _embedded_mood(clause, previous)
-        elif "hearsay" in lead or (previous and _introduces_speech(previous)):
+        elif "hearsay" in lead or _is_told(clause.lead) or (previous and _introduces_speech(previous)):
             scope = "reported"
         if previous and clause.verb.lemma in verb_class("report") and _is_speech_tag(clause):
             previous.mood = "reported"
@@ -145,7 +145,14 @@ def _is_bygone(clause: Clause) -> bool:
 
 
 def _introduces_speech(clause: Clause) -> bool:
-    return clause.verb.lemma in verb_class("report") and len(clause.rest) <= 1 and not clause.verb.negated
+    is_bare = len(clause.rest) <= 1 or [token.word for token in clause.rest] == ["to", "me"]
+    return clause.verb.lemma in verb_class("report") and is_bare and not clause.verb.negated
+
+
+def _is_told(lead: Sequence[Token]) -> bool:
+    """Whether it ends in "said to me," and the like, of a subject that was too long to be read."""
+    words = [token for token in lead if token.word not in ("to", "me", ",")]
+    return len(words) > 1 and words[-1].verb in verb_class("report") and words[-1].is_past
 
 
 def _is_speech_tag(clause: Clause) -> bool:
@@ -163,8 +170,10 @@ def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
         if any(token.verb in verb_class("report") and token.verb != token.word for token in before[-2:]):
             return "reported"
         return "stated" if len(before) == len(clause.lead) and opening.word not in ("like", "without") else None
-    if governor and governor.verb.lemma in verb_class("vouch") and before and before[0].tags & {"time", "time_lead"}:
-        before = []
+    if governor and governor.verb.lemma in verb_class("vouch") and before:
+        # "Inform the kitchen that I am allergic."
+        names_hearer = governor.is_command and len(before) <= 3 and governor.rest[-1].word == "that"
+        before = [] if names_hearer or before[0].tags & {"time", "time_lead"} else before
     verbs = {token.verb for token in before[-2:]} | ({governor.verb.lemma} if governor and len(before) < 2 else set())
     denied = governor is not None and governor.verb.negated and governor.verb.lemma != "forget"
     if not denied and (verbs & verb_class("vouch") or any(it.word in verb_class("vouching") for it in before[-3:])):
@@ -173,6 +182,7 @@ def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:
         return "reported"
     # Chat runs clauses together: "i live in oslo i work at globex".
     runs_on = bool(governor and before and governor.subject and "speaker" in governor.subject[0].tags)
+    runs_on |= bool(governor and before and not governor.subject and governor.verb.past and "filler" in before[-1].tags)
     if not runs_on or governor is None or governor.verb.lemma in verb_class("report"):
         return None
     last = before[-1]

@@ -49,7 +49,7 @@ def split_phrases(rest: Words) -> list[Phrase]:
             if word != phrase.preposition or item or len(phrase.items) == 1:
                 phrases.append(Phrase(word.replace("_", " ")))
                 item = phrases[-1].items[0]
-        elif token.word in (",", "and", "&", "or", "nor", "plus", "as_well_as") or _opens_contrast(rest, at):
+        elif token.word in (",", "and", "&", "or", "nor", "plus", "+", "as_well_as") or _opens_contrast(rest, at):
             if phrase.items[-1]:
                 phrase.items.append([])
             item = phrase.items[-1]

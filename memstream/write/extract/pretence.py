@@ -36,8 +36,13 @@ def own_words_end(tokens: Sequence[Token], speaker: str) -> int | None:
 
 
 def is_joke(tokens: Sequence[Token]) -> bool:
-    """Whether the sentence only takes back the one before."""
-    return len(tokens) <= _MAX_RETRACTION_TOKENS and any("joking" in token.tags for token in tokens)
+    """Whether the sentence takes back the one before."""
+    for at, token in enumerate(tokens[:_MAX_RETRACTION_TOKENS]):
+        if token.tags & {"negation", "no"} and tokens[at + 1 :] and "joking" in tokens[at + 1].tags:
+            return False
+        if "joking" in token.tags:
+            return len(tokens) <= _MAX_RETRACTION_TOKENS or "mark" in tokens[at + 1].tags
+    return False
 
 
 def cites_what_went_before(tokens: Sequence[Token], end: int) -> bool:

@@ -10,7 +10,7 @@ from memstream.scene.claims import Claim
 from memstream.scene.relations import Relations
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.clauses import Clause, split_clauses
-from memstream.write.extract.corrections import corrected
+from memstream.write.extract.corrections import corrected, renamed
 from memstream.write.extract.endings import with_departures
 from memstream.write.extract.kin import unnamed_kin
 from memstream.write.extract.masking import mask
@@ -57,6 +57,7 @@ class Reader:
 
     def read(self, sentences: Sequence[str]) -> list[Claim]:
         claims: list[Claim] = []
+        amends = False
         for index, (text, masked) in enumerate(zip(sentences, mask(sentences), strict=True)):
             if len(text) > _MAX_SENTENCE_CHARS:
                 continue
@@ -73,8 +74,10 @@ class Reader:
                 claims = [claim for claim in claims if claim.value != found[0].value]
                 self._claims = self._before = found[1:]
             else:
+                amends |= any("amending" in token.tags for token in tokens)
+                before = self._recent_claims() if amends else []
                 found = list(self._sentence(text, tokens[:end], is_question=is_question, caseless=caseless))
-                found = with_departures(found)
+                found = [*renamed(found, before, self._relations), *with_departures(found)]
             claims += [replace(claim, sentence=index) for claim in found]
             if end is not None:
                 break
@@ -198,8 +201,10 @@ class Reader:
             (it.subject, it.relation): it.value for it in claims if it.affirmed and self._relations.get(it.relation).kin
         }
         people += [*mentioned, *(Person(name, *key) for key, name in names.items())]
-        for person in people:
-            person = replace(person, name=names.get((person.owner, person.relation), person.name))
+        known, self._people[-1] = self._people[-1], []
+        for person in [*known, *people]:
+            if not (person.is_named_kin and person in known):
+                person = replace(person, name=names.get((person.owner, person.relation), person.name))
             if all(person.name != other.name for other in self._people[-1]) and len(self._people[-1]) < _MAX_PEOPLE:
                 self._people[-1].append(person)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from memstream.language.lexicon import table
-from memstream.language.tagging import verb_class
+from memstream.language.tagging import tag, verb_class
 from memstream.scene.claims import Claim
 from memstream.write.extract.assertions import Reading
 from memstream.write.extract.phrases import Words, bare, spelling
@@ -63,6 +63,7 @@ def _restored(reading: Reading, person: Person, said: str, earlier: Sequence[Cla
 def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
     """ "I used to live in Perth, but now I'm in Hobart"."""
     clause, before = reading.clause, reading.before
+    yield from _taken_up(reading, person)
     if clause.verb.lemma != "be" or not reading.is_now or len(reading.phrases) < 2 or reading.phrases[0].first:
         return
     phrase = reading.phrases[1]
@@ -86,6 +87,18 @@ def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
             return
 
 
+def _taken_up(reading: Reading, person: Person) -> Iterator[Claim]:
+    """ "I switched gyms, I go to Flexworks now", "I changed dentists and see Dr. Lind now"."""
+    open_ = [it.relation for it in reading.before if it.subject == person.name and not it.value]
+    filled = [phrase.first for phrase in reading.phrases if phrase.first]
+    if len(open_) != 1 or open_[0] in table("grammar")["changed"].values() or len(filled) != 1 or not reading.is_now:
+        return
+    if reading.clause.verb.lemma in ("be", "go", "see", "use") and leading_name(filled[0]) == filled[0]:
+        yield from reading.claims(
+            person, open_[0], [spelling(filled[0])] * filled[0][-1].tags.isdisjoint(("place", "venue"))
+        )
+
+
 def _may_be_firm(words: Words, ended: Claim) -> bool:
     """After "I changed jobs", a name that is no known place will do."""
     return is_firm(words) or (not ended.value and all("unknown" in it.tags and "place" not in it.tags for it in words))
@@ -99,6 +112,10 @@ def hinted(reading: Reading, subject: object) -> Iterator[Claim]:
         is_change = lemma in verb_class("switch") or "new" in said
         if is_change and (relation := table("grammar")["changed"].get(said[-1])):
             yield from reading.claims(subject, relation, [""], "ends")
+        elif lemma != "get" and len(said) == 1 and said[0].endswith("s") and (nouns := tag(said[0][:-1])):
+            named = reading.referents.relations.get(reading.referents.relations.canonical(nouns[0].word))
+            if not named.many and (named.kin or "property" in nouns[0].tags):
+                yield from reading.claims(subject, named.name, [""], "ends")
 
 
 def _is_lasting(rest: Words) -> bool:

@@ -22,6 +22,9 @@ def is_meant(reading: Reading, match: Match) -> bool:
     # "The cat owns the sofa" is a figure of speech.
     if reading.clause.verb.lemma == "own" and [token.word for token in match.items[0][:1]] == ["the"]:
         return False
+    # "I'm going swimming" is one outing.
+    if relation.name == "practices" and reading.clause.verb.lemma == "go" and reading.clause.verb.progressive:
+        return False
     if reading.clause.verb.lemma == "leave" and following in ("at", "with"):
         return False
     if relation.kind == "name" and reading.clause.verb.lemma == "join":

@@ -146,9 +146,9 @@ class Referents:
         if whole in self.relations:
             return Property(owner, nouns, whole, is_owned)
         for at, token in enumerate(nouns[:-1]):
-            if token.word in ("of", "for", "on"):
+            if token.word in ("of", "for", "on", "at", "in"):
                 whose = self.resolve(nouns[at + 1 :])
-                if isinstance(whose, Person) and token.word != "for":
+                if isinstance(whose, Person) and token.word in ("of", "on"):
                     return self._property(whose, nouns[:at])
                 nouns = [*bare(nouns[at + 1 :]), *nouns[:at]]
                 break

@@ -14,7 +14,7 @@ _MAX_CHARS = 80
 _MAX_FIGURE_CHARS = 3
 _MAX_AGE = 115
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_NEVER_NAME = frozenset({"closed", "time", "not_name", "mark"})
+_NEVER_NAME = frozenset({"closed", "time", "weekdays", "not_name", "mark"})
 _POINTS = frozenset({"pronoun", "possessive", "wh", "genitive"})
 
 
@@ -134,6 +134,8 @@ def _listed(core: Words, relation: Relation) -> Words | None:
         if len(core) > 1 and said[0] not in relation.values and core[0].tags & {"ADJ", "number"}:
             return _listed(core[1:], relation)
         return core if " ".join(said) in relation.values or (said[0] in relation.values and is_whole) else None
+    if relation.name == "occupation" and said[-1].endswith(endings("trade")) and not core[-1].is_capitalised:
+        return core
     if not {said[-1], said[-1].removesuffix("s"), " ".join(said[-2:]).removesuffix("s")} & relation.values:
         return None
     return core[-1:] if relation.name == "language" else core
