@@ -47,7 +47,9 @@ def answered(question: str, answer: str, read: Read) -> list[Claim]:
     you = next((at for at, token in enumerate(asked) if inner and 0 < at - inner <= 2 and token.word == "you"), None)
     if you and value and "auxiliary" not in asked[you - 1].tags:
         # "Can you tell me where you live?" asks "where do you live?".
-        return _filled_in([*asked[inner:you], *tag("do"), *asked[you:]], value, read)
+        helps = [token for token in asked[you + 1 : you + 2] if token.word == "are"]
+        inverted = [*(helps or tag("do")), asked[you], *asked[you + 1 + len(helps) :]]
+        return _filled_in([*asked[inner:you], *inverted], value, read)
     if any(token.word == "or" for token in asked):
         return _chosen(asked, value, read)
     return _confirmed(asked, said, value, read)
@@ -102,7 +104,7 @@ def _last_question(tokens: list[Token]) -> Words:
         return checked
     for at, token in enumerate(tokens):
         opens = not at or tokens[at - 1].tags & {"mark", "coordinator", "filler", "preposition"}
-        if opens and (token.tags & {"wh", "auxiliary", "modal"} or token.word == "any"):
+        if opens and (token.tags & {"wh", "auxiliary", "modal"} or token.word in ("any", "may")):
             end = next((end for end in range(at, len(tokens)) if tokens[end].word in ("?", ",")), len(tokens))
             fronted = [tokens[at - 1]] if at and "preposition" in tokens[at - 1].tags else []
             return [*tokens[at:end], *fronted]

@@ -93,6 +93,7 @@ class Reading:
         if verb.tells_only_change and not is_change:
             return
         is_habit = effect != "holds" and not (verb.past or verb.perfect or verb.begun or verb.lemma == "be")
+        is_habit &= not any(token.word == "already" for token in self.sentence[self.clause.start : verb.end])
         is_foretold = any(token.word in ("next", "tomorrow") for token in self.clause.lead)
         is_ahead = time is not None and time.start > self.now and (is_change or is_foretold)
         if mood == "stated" and (is_habit or is_ahead):

@@ -174,7 +174,8 @@ def _noun_subject(tokens: list[Token], at: int, link: Link, *, strict: bool) -> 
         # "And bee stings" goes on a list.
         if strict and not last.is_capitalised and all("mark" in it.tags for it in tokens[verb.end : verb.end + 1]):
             continue
-        if fallback is None and (is_inflected or (last.word.endswith("s") and not strict and not head.is_gerund)):
+        is_plural = last.word.endswith("s") and not last.word.endswith("ss")
+        if fallback is None and (is_inflected or (is_plural and not strict and not head.is_gerund)):
             fallback = clause
     return fallback
 
@@ -262,7 +263,8 @@ def _takes_complement(head: Token, following: Token) -> bool:
         return True
     if head.verb in verb_class("subjectless"):
         return "preposition" in following.tags
-    return head.verb in verb_class("transitive") and "closed" not in following.tags
+    is_onward = "closed" not in following.tags or (following.word == "for" and head.word != head.verb)
+    return head.verb in verb_class("transitive") and is_onward
 
 
 def _share_out(tokens: Sequence[Token], clauses: Sequence[Clause]) -> None:

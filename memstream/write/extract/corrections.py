@@ -48,7 +48,8 @@ def corrected(
 
 def renamed(claims: Sequence[Claim], latest: Sequence[Claim], relations: Relations) -> list[Claim]:
     """The denial that "Sorry, my son is called Leon" makes of the Leo just named. One can have several sons."""
-    if len(claims) != 1 or not (new := claims[0]).affirmed or not relations.get(new.relation).kin:
+    stated = [claim for claim in claims if claim.affirmed and claim.mood == "stated"]
+    if len(stated) != 1 or not relations.get((new := stated[0]).relation).kin:
         return []
     old = [it for it in latest if (it.subject, it.relation, it.affirmed) == (new.subject, new.relation, True)]
     is_slip = len(old) == 1 and old[0].value != new.value and old[0].value[:1] == new.value[:1]

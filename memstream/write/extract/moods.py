@@ -52,7 +52,7 @@ def set_moods(tokens: Sequence[Token], clauses: Sequence[Clause], *, is_question
             scope = _embedded_mood(clause, previous)
         elif "hearsay" in lead or _is_told(clause.lead) or (previous and _introduces_speech(previous)):
             scope = "reported"
-        if previous and clause.verb.lemma in verb_class("report") and _is_speech_tag(clause):
+        if previous and clause.verb.lemma in verb_class("report") and _is_speech_tag(clause, clauses):
             previous.mood = "reported"
         if previous and not clause.subject and clause.link == "joined":
             clause.verb.unreal |= previous.verb.unreal or (
@@ -146,6 +146,7 @@ def _is_bygone(clause: Clause) -> bool:
 
 def _introduces_speech(clause: Clause) -> bool:
     is_bare = len(clause.rest) <= 1 or [token.word for token in clause.rest] == ["to", "me"]
+    is_bare &= all(token.word != "wrong" for token in clause.rest)
     return clause.verb.lemma in verb_class("report") and is_bare and not clause.verb.negated
 
 
@@ -155,8 +156,10 @@ def _is_told(lead: Sequence[Token]) -> bool:
     return len(words) > 1 and words[-1].verb in verb_class("report") and words[-1].is_past
 
 
-def _is_speech_tag(clause: Clause) -> bool:
-    return bool(clause.subject) and all("mark" in token.tags for token in clause.rest)
+def _is_speech_tag(clause: Clause, clauses: Sequence[Clause]) -> bool:
+    """Of "I moved to Oslo, I think I will like it", only the second half is in doubt."""
+    governs = any(other.link == "embedded" and other.start == clause.verb.end for other in clauses)
+    return bool(clause.subject) and not governs and all("mark" in token.tags for token in clause.rest)
 
 
 def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:

@@ -20,8 +20,8 @@ from memstream.write.extract.phrases import spelling
 from memstream.write.extract.predicates import about_person
 from memstream.write.extract.pretence import cites_what_went_before, is_joke, own_words_end
 from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
-from memstream.write.extract.recasting import recast
-from memstream.write.extract.replacements import exchanged, hinted, succeeded
+from memstream.write.extract.recasting import recast, without_asides
+from memstream.write.extract.replacements import exchanged, followed, hinted, succeeded
 from memstream.write.extract.subjects import Person, Property, Referents
 from memstream.write.extract.values import leading_name
 from memstream.write.extract.whereabouts import stationed
@@ -64,6 +64,7 @@ class Reader:
             tokens = tag(text, masked)
             caseless = text[:1].islower() and not any(it.is_capitalised for it in tokens[1:] if it.word != "i")
             text, tokens = recast(text, masked, tokens, caseless=caseless)
+            tokens = without_asides(tokens)
             if is_joke(tokens):
                 claims = [claim for claim in claims if claim.sentence != index - 1]
             end, is_question = own_words_end(tokens, self._speaker.name), ends_as_question(masked)
@@ -146,7 +147,7 @@ class Reader:
         if said not in (["they"], ["we"]):
             return []
         group = self._group
-        if len(self._people) == 1 and not group:
+        if not group and (len(self._people) == 1 or said == ["we"]):
             for turn, reader in self._earlier()[:1]:
                 group = [replace(person, leans_on=turn) for person in reader._group]
         if not any(person.name == self._speaker.name for person in group):
@@ -167,6 +168,7 @@ class Reader:
         if clause.mood is None:
             return
         yield from self_named(reading)
+        yield from followed(reading, self._speaker) if subject is None else ()
         if clause.subject and subject != self._speaker and [it.word for it in clause.rest[:1]] == ["my"]:
             # Whoever replaced "my ThinkPad", it is the speaker's that has gone.
             yield from exchanged(reading, self._speaker, self._recent_claims)

@@ -12,6 +12,7 @@ from memstream.write.extract.values import leading_name
 _MAX_SLOT_TOKENS = 4
 _MAX_RECASTS = 3
 _OPENS = frozenset({"mark", "coordinator", "filler", "adverb", "factive", "time", "unit"})
+_UNSETTLING = frozenset({"doubt", "hearsay", "fiction", "negation", "unreal_modifier"})
 
 Slots = dict[str, slice]
 
@@ -43,6 +44,20 @@ def recast(text: str, masked: str, tokens: list[Token], *, caseless: bool) -> tu
         text, masked = _rewritten(text, whole, plain, slots), _rewritten(masked, whole, plain, slots)
         tokens = tag(text, masked)
     return text, tokens
+
+
+def without_asides(tokens: list[Token]) -> list[Token]:
+    """Drops what is set off between a name and its verb: "Tom, however, drives", "Tom (from work) drives"."""
+    for at in range(1, min(len(tokens) - 3, _MAX_SLOT_TOKENS + 1)):
+        closer = {"(": ")", ",": ","}.get(tokens[at].word)
+        end = next((end for end in range(at + 2, len(tokens) - 1) if tokens[end].word == closer), 0)
+        if end and tokens[at - 1].is_capitalised and tokens[end + 1].verb and not tokens[end + 1].is_capitalised:
+            inside = tokens[at + 1 : end]
+            if not any(token.tags & _UNSETTLING for token in inside) and (
+                closer == ")" or all(token.tags & {"adverb", "filler"} for token in inside)
+            ):
+                return [*tokens[:at], *tokens[end + 1 :]]
+    return tokens
 
 
 def _first(tokens: Sequence[Token], *, caseless: bool) -> tuple[str, slice, Slots] | None:

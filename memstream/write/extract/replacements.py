@@ -87,6 +87,19 @@ def succeeded(reading: Reading, person: Person, earlier: Callable[[], Sequence[C
             return
 
 
+def followed(reading: Reading, speaker: Person) -> Iterator[Claim]:
+    """ "I used to drive a Fiat, but now it's a Kia"."""
+    clause = reading.clause
+    ended = [it for it in reading.before if it.subject == speaker.name and it.tense == "past" and it.value]
+    if [token.word for token in clause.subject] != ["it"] or clause.verb.lemma != "be" or not reading.is_now:
+        return
+    for claim in ended[:1] if len(reading.phrases) == 1 and not clause.verb.past else ():
+        relation = reading.referents.relations.get(claim.relation)
+        value = value_of(reading.phrases[0].first, relation, caseless=False)
+        if value and value[0].isupper() and relation.kind in ("name", "make") and not relation.many:
+            yield from reading.claims(speaker, relation.name, [value])
+
+
 def _taken_up(reading: Reading, person: Person) -> Iterator[Claim]:
     """ "I switched gyms, I go to Flexworks now", "I changed dentists and see Dr. Lind now"."""
     open_ = [it.relation for it in reading.before if it.subject == person.name and not it.value]

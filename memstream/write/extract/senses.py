@@ -22,6 +22,11 @@ def is_meant(reading: Reading, match: Match) -> bool:
     # "The cat owns the sofa" is a figure of speech.
     if reading.clause.verb.lemma == "own" and [token.word for token in match.items[0][:1]] == ["the"]:
         return False
+    # People also play for fun, and pick up a guitar from the shop.
+    if reading.clause.verb.lemma == "play" and relation.name == "team" and not match.frame.marker:
+        return len(match.items[0]) > 1 and match.items[0][0].word == "the" and match.items[0][1].is_capitalised
+    if reading.clause.verb.lemma == "pick up" and relation.name == "plays":
+        return reading.clause.verb.perfect and not after
     # "I'm going swimming" is one outing.
     if relation.name == "practices" and reading.clause.verb.lemma == "go" and reading.clause.verb.progressive:
         return False
