@@ -118,7 +118,8 @@ class Engine:
         )
 
     def get(self, tenant: str, request: GetRequest) -> Hit:
-        return browse.find(self._store, self.reader, Scope(tenant, request.user_id), request.id)
+        scope = Scope(tenant, request.user_id)
+        return browse.find(self._store, self.reader.scene(scope), scope, request.id)
 
     def update(self, tenant: str, request: UpdateRequest) -> Receipt:
         if not request.text.strip():
@@ -126,14 +127,16 @@ class Engine:
         if len(request.text) > MAX_EPISODE_CHARS:
             raise LimitExceededError(f"text: a memory holds at most {MAX_EPISODE_CHARS:,} characters")
         scope = Scope(tenant, request.user_id)
-        browse.find(self._store, self.reader, scope, request.id)
-        [seq] = self._append(scope, [UpdateEvent(**self._envelope(scope), memory_id=request.id, text=request.text)])
+        others = self._other_ids(scope, request.id)
+        event = UpdateEvent(**self._envelope(scope), memory_id=request.id, other_ids=others, text=request.text)
+        [seq] = self._append(scope, [event])
         return Receipt(request.user_id, (receipts.pending(request.id, seq, "stored"),))
 
     def delete(self, tenant: str, request: DeleteRequest) -> Receipt:
         scope = Scope(tenant, request.user_id)
-        browse.find(self._store, self.reader, scope, request.id)
-        return self._erase(scope, "memory", [request.id])
+        ids = (request.id, *self._other_ids(scope, request.id))
+        [seq] = self._append(scope, [EraseEvent(**self._envelope(scope), target="memory", ids=ids)])
+        return Receipt(request.user_id, (receipts.pending(request.id, seq, "erased"),))
 
     def forget(self, tenant: str, request: ForgetRequest) -> Receipt:
         scope = Scope(tenant, request.user_id)
@@ -187,6 +190,14 @@ class Engine:
     def log_usage(self, scope: Scope | None = None) -> None:
         if events := self._usage.drain(self._clock(), scope):
             self._log.append(events)
+
+    def _other_ids(self, scope: Scope, memory_id: str) -> tuple[str, ...]:
+        """A fact's other sayings, since an event ahead in the log may erase the named one. Raises for an unknown id."""
+        scene = self.reader.scene(scope)
+        browse.find(self._store, scene, scope, memory_id)
+        told = ([fact.memory_id for fact in span.support] for span in scene.spans)
+        others = [other for ids in told if memory_id in ids for other in ids if other != memory_id]
+        return tuple(others[1 - MAX_ERASED_IDS :])
 
     def _erase(self, scope: Scope, target: ErasureTarget, ids: Sequence[str]) -> Receipt:
         runs = [tuple(ids[at : at + MAX_ERASED_IDS]) for at in range(0, max(1, len(ids)), MAX_ERASED_IDS)]

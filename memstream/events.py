@@ -67,10 +67,11 @@ class UseEvent(_Event):
 
 
 class UpdateEvent(_Event):
-    """A new version of one memory."""
+    """A new version of one memory. `other_ids` are a fact's other sayings, which may outlast the one named."""
 
     type: Literal["update"] = "update"
     memory_id: Id
+    other_ids: tuple[Id, ...] = Field((), max_length=MAX_ERASED_IDS)
     text: Annotated[Text, Field(max_length=MAX_EPISODE_CHARS)]
 
 

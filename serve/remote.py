@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import RayError, RayTaskError, TaskCancelledError
 from ray.serve.exceptions import BackPressureError, RayServeException
 
 from memstream import metrics
@@ -38,6 +38,8 @@ class _Method:
         response = self._method.remote(argument)
         try:
             result = response.result(timeout_s=self._seconds)
+        except TaskCancelledError:  # The caller has hung up.
+            return None
         except (RayError, RayServeException, TimeoutError) as error:
             _log.warning("the %s deployment gave no result: %s", self._role, type(error).__name__)
             response.cancel()

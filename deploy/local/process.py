@@ -69,10 +69,12 @@ class Process:
         deadline = time.monotonic() + seconds
         while not self._is_ready():
             if self.has_died or time.monotonic() > deadline:
-                tail = self.log.read_text(errors="replace")[-4000:]
-                raise RuntimeError(f"{self.log.stem} did not start. The end of {self.log}:\n{tail}")
+                raise RuntimeError(f"{self.log.stem} did not start. {self.log_end()}")
             time.sleep(0.1)
         return self
+
+    def log_end(self) -> str:
+        return f"The end of {self.log}:\n{self.log.read_text(errors='replace')[-4000:]}"
 
     def send(self, number: signal.Signals) -> None:
         if self._child:

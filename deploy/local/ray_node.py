@@ -12,9 +12,10 @@ from huggingface_hub.constants import HF_HOME
 
 from .process import HOST
 
-_QUIET = {
+_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this stops the search for an outward address.
+    "SERVE_SOCKET_REUSE_PORT_ENABLED": "0",  # Or two clusters would share a port, and its requests.
     "RAY_DEDUP_LOGS": "0",
     "RAY_DISABLE_WORKER_LOG_PREFIX": "1",
 }
@@ -33,7 +34,7 @@ def main(config: Path, metrics_port: int) -> None:
     """The config's folder becomes Ray's home."""
     # Ray asks cloud metadata addresses at start, even with usage statistics off, unless it finds this file.
     config.with_name("ray_bootstrap_config.yaml").write_text("{}\n")
-    os.environ.update(_QUIET, HF_HOME=HF_HOME, HOME=str(config.parent))
+    os.environ.update(_ENVIRONMENT, HF_HOME=HF_HOME, HOME=str(config.parent))
     import ray
 
     scratch = tempfile.mkdtemp(prefix="ray-", dir="/tmp")  # The path of a Unix socket must be short.

@@ -9,11 +9,16 @@ from memstream.backends.ports import SupportStore
 from memstream.consolidate.settings import ConsolidationSettings
 from memstream.events import Notice
 from memstream.knowledge import WITHDRAWN, Link, Support, supporter_of
-from memstream.rows import Episode, Scope
+from memstream.rows import Episode, Scope, anchor
 
 _DAY = 86_400.0
 _HALF_LIVES = 4
 _COUNTED_USERS = 32  # Past this, more users make an edge no weightier.
+
+
+def anchors_of(episode: Episode) -> tuple[str, ...]:
+    """Those of its support. By the `gist` anchor, the correction of one of its facts finds that."""
+    return tuple(sorted({*episode.own_anchors, anchor("gist", episode.memory_id)}))
 
 
 class Evidence:
@@ -41,7 +46,7 @@ class Evidence:
 
     def support(self, scope: Scope, episode: Episode, links: Iterable[Link], at: float) -> list[Support]:
         """Its time is cut to the day, so that it does not depend on how events were batched."""
-        supporter, anchors = self.supporter(scope), tuple(sorted(episode.own_anchors))
+        supporter, anchors = self.supporter(scope), anchors_of(episode)
         return [Support(link, supporter, episode.id, episode.seq, anchors, at - at % _DAY) for link in links]
 
     def weights(self, links: Collection[Link]) -> dict[Link, float]:

@@ -46,8 +46,7 @@ def page(store: UserMemory, reader: Reader, scope: Scope, selection: Selection, 
     return Page(items, ".".join(map(str, remaining[limit - 1])) if len(remaining) > limit else None)
 
 
-def find(store: UserMemory, reader: Reader, scope: Scope, memory_id: str) -> Hit:
-    scene = reader.scene(scope)
+def find(store: UserMemory, scene: Scene, scope: Scope, memory_id: str) -> Hit:
     rows = store.anchored(scope.key, [anchor("memory", memory_id)])
     if episodes := [row for row in rows if isinstance(row, Episode) and row.memory_id == memory_id]:
         return _grouped(episodes, scene)

@@ -7,7 +7,7 @@ from datetime import datetime
 from memstream.language.tokens import fold
 from memstream.rows import Assertion
 from memstream.scene.relations import Relations
-from memstream.scene.spans import Span, fold_slot, held_at
+from memstream.scene.spans import Span, fold_slot, held_at, saying_of
 from memstream.scene.subjects import Subjects
 
 Slot = tuple[str, str]
@@ -30,10 +30,10 @@ class Scene:
 
         self.spans = [span for spans in self.slots.values() for span in spans]
         # Repeats are one memory, so a statement that was said again is up to date.
-        holding = {saying for span in self.spans if not span.end for saying in span.sayings}
+        holding = {saying_of(fact) for span in self.spans if not span.end for fact in span.support}
         self.outdated: dict[str, list[Span]] = {}
         for span in self.spans:
-            for episode_id, *_ in span.sayings - holding:
+            for episode_id, *_ in set(map(saying_of, span.support)) - holding:
                 self.outdated.setdefault(episode_id, []).append(span)
 
     def held(self, slot: Slot, as_of: datetime | None) -> list[Span]:

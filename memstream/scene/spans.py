@@ -17,6 +17,7 @@ class Span:
     """A value over [start, end). `start` is None if it is only known to have ended.
 
     `support` holds the facts that affirm the value or tell of it as past, and `ended_by` the one that ended it.
+    `denials` holds those that deny this very value and are not in `support`.
     """
 
     subject: str
@@ -26,6 +27,7 @@ class Span:
     end: datetime | None
     support: list[Assertion] = field(default_factory=list)
     ended_by: Assertion | None = None
+    denials: list[Assertion] = field(default_factory=list)
 
     @property
     def id(self) -> str:
@@ -33,16 +35,14 @@ class Span:
         return self.support[0].memory_id
 
     @property
-    def ids(self) -> set[str]:
-        """Those of all facts that name its value, a denial included."""
-        end = self.ended_by
-        is_denied = end is not None and not end.claim.affirmed and value_key(end.claim.value) == value_key(self.value)
-        return {fact.memory_id for fact in self.support} | ({end.memory_id} if end and is_denied else set())
+    def facts(self) -> list[Assertion]:
+        """All that name its value."""
+        return [*self.support, *self.denials]
 
-    @property
-    def sayings(self) -> set[tuple[str, str, str, str]]:
-        """Each episode that states it, with the claim. Two spans share one if the same words were said in both."""
-        return {(fact.episode_id, fact.claim.subject, fact.claim.relation, fact.claim.value) for fact in self.support}
+
+def saying_of(fact: Assertion) -> tuple[str, str, str, str]:
+    """Equal for a claim that was made again in the same words."""
+    return fact.episode_id, fact.claim.subject, fact.claim.relation, fact.claim.value
 
 
 def value_key(value: str) -> tuple[str, ...]:
@@ -93,6 +93,8 @@ def fold_slot(subject: str, relation: str, facts: Sequence[Assertion], *, many: 
                 begin(fact, None, replaced_at or moment)
             elif alike[-1].end is not None:
                 alike[-1].support.append(fact)
+        elif alike and keys[alike[-1]] == key:
+            alike[-1].denials.append(fact)
     return sorted(spans, key=lambda span: (span.start or span.end, span.start is not None))
 
 

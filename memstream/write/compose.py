@@ -79,7 +79,7 @@ def fact_row(
     scope: str, seq: int, origin: Origin, index: int, claim: Claim, episode_id: str, leans_on: tuple[str, ...]
 ) -> Assertion:
     """Each saying has its own `memory_id`, since one value can hold twice and each time be corrected alone."""
-    memory_id = digest(scope, fold(claim.subject), claim.relation, fold(claim.value), origin.message_id)
+    memory_id = digest(scope, fold(claim.subject), claim.relation, fold(claim.value), origin.message_id, index)
     return Assertion(
         id=digest(memory_id, origin.message_id, episode_id, index),
         seq=seq,

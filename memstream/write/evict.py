@@ -52,7 +52,9 @@ def least_valuable_facts(facts: Sequence[Assertion], scene: Scene, keep: int) ->
     History goes oldest first, so no denial goes before the value that it ended, which would bring that back.
     """
     current = [span for spans in scene.slots.values() for span in spans if span.end is None]
-    rank = {fact.id: 1 for span in current for fact in span.support} | {span.support[-1].id: 2 for span in current}
+    rank = {fact.id: 1 for span in current for fact in span.support}
+    rank |= {span.support[0].id: 2 for span in current}  # It gives the value its id and its start.
+    rank |= {span.support[-1].id: 3 for span in current}
     by_relation: defaultdict[str, list[Assertion]] = defaultdict(list)
     for fact in facts:
         by_relation[fact.claim.relation].append(fact)

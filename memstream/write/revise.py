@@ -7,10 +7,11 @@ from dataclasses import replace
 from memstream.backends.ports import UserMemory
 from memstream.events import EraseEvent, UpdateEvent
 from memstream.portable import MAX_EPISODE_CHARS
-from memstream.rows import Assertion, Episode, Head, Insight, Role, Tombstone, anchor, digest, entry_id
+from memstream.rows import Assertion, Episode, Head, Insight, Role, RowKind, Tombstone, anchor, digest, entry_id
 from memstream.scene.claims import Claim
 from memstream.scene.fold import Scene
 from memstream.scene.relations import Relations
+from memstream.scene.spans import saying_of
 from memstream.write.compose import episode_row, fact_row, facts_of, statement_of
 from memstream.write.draft import Draft
 from memstream.write.insight import edited
@@ -33,7 +34,7 @@ def erase(draft: Draft, seq: int, event: EraseEvent, store: UserMemory, relation
 
 
 def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relations: Relations) -> None:
-    ids = _with_sayings([event.memory_id], event, seq, store, relations)
+    ids = _with_sayings([event.memory_id, *event.other_ids], event, seq, store, relations)
     buried = {anchor("memory", memory_id) for memory_id in ids}
     rows = [
         row
@@ -42,7 +43,9 @@ def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relati
     ]
     earlier = sorted((row for row in rows if row.seq < seq), key=lambda row: (row.origin.said_at, row.seq))
     if not earlier:
-        if not rows:  # Else a commit that was cut short has done all but write the head.
+        if rows:
+            _resume(draft, seq, buried, store)
+        else:
             draft.refuse(seq, "erased", "the memory was gone before the update reached it")
         return
     latest = earlier[-1]
@@ -62,6 +65,15 @@ def update(draft: Draft, seq: int, event: UpdateEvent, store: UserMemory, relati
         buried |= {anchor("gist", fact.episode_id) for fact in facts}
     _keep_place(draft, store)
     _bury(draft, seq, buried, store)
+
+
+def _resume(draft: Draft, seq: int, buried: set[str], store: UserMemory) -> None:
+    """A commit that was cut short has written the new versions and hidden the old. Its notice and head are missing."""
+    kinds: list[RowKind] = ["episode", "insight", "fact"]
+    written = [row for kind in kinds for row in store.scan(draft.scope, kind) if row.seq == seq]
+    draft.add(*written)
+    _keep_place(draft, store)
+    _bury(draft, seq, buried | {anchor("gist", row.episode_id) for row in written if isinstance(row, Assertion)}, store)
 
 
 def _keep_place(draft: Draft, store: UserMemory) -> None:
@@ -86,14 +98,14 @@ def _with_sayings(
     if not any(fact.memory_id in named for fact in facts):
         return list(ids)
     spans = Scene(facts, relations, event.user_id).spans
-    found = {span for span in spans if span.ids & named}
+    found = {span for span in spans if any(fact.memory_id in named for fact in span.facts)}
     # A correction rewords episodes, each with all its repeats, and the facts of those must follow.
     while isinstance(event, UpdateEvent):
-        sayings = set().union(*(span.sayings for span in found))
-        if not (alike := {span for span in spans if span.sayings & sayings} - found):
+        sayings = {saying_of(fact) for span in found for fact in span.facts}
+        if not (alike := {span for span in spans if not sayings.isdisjoint(map(saying_of, span.facts))} - found):
             break
         found |= alike
-    return sorted(named.union(*(span.ids for span in found)))
+    return sorted(named | {fact.memory_id for span in found for fact in span.facts})
 
 
 def _correct_episode(draft: Draft, seq: int, old: Episode, text: str, relations: Relations) -> None:
@@ -118,7 +130,8 @@ def _correct_fact(
     for fact in facts:
         claim = replace(statement, valid_from=fact.claim.valid_from) if statement else replace(fact.claim, value=value)
         row = fact_row(scope, seq, fact.origin, fact.index, claim, fact.episode_id, fact.leans_on)
-        corrected.append(replace(row, memory_id=fact.memory_id))
+        # Under its old id it would hide the old version from a second try, which needs that to find the episodes.
+        corrected.append(replace(row, id=digest(row.id, seq), memory_id=fact.memory_id))
 
     stated_in = {fact.episode_id: fact.claim for fact in facts}
     whole = text if statement else f"{old.relation}: {value}"

@@ -20,6 +20,12 @@ EAGER = {
 }
 
 
+def later_probe_ports(api):
+    """A replica takes the first free port from the configured one on."""
+    listening = (item for replica in api.replicas("Api") for item in replica.net_connections() if not item.raddr)
+    return [item.laddr.port for item in listening if 0 < item.laddr.port - api.probe_port < 16]
+
+
 @pytest.mark.parametrize(("api", "deployment"), [("ray", "Embedder"), ("colocated", "Api")])
 def test_a_deployment_grows_and_shrinks(backing, tmp_path, api, deployment):
     with running(backing, tmp_path, api, {deployment: EAGER}, consolidation=False) as cluster:
@@ -35,7 +41,7 @@ def test_a_deployment_grows_and_shrinks(backing, tmp_path, api, deployment):
             try:
                 until(lambda: cluster.ray_metric("deployment_replica_healthy", deployment=deployment) == 2, PATIENCE)
                 if deployment == "Api":
-                    assert is_ready(cluster.api.probe_port + 1)
+                    assert any(is_ready(port) for port in later_probe_ports(cluster.api))
             finally:
                 enough.set()
             for done in searches:

@@ -148,6 +148,36 @@ def test_a_value_that_was_denied_changes_with_its_denial(memory, user, text, lef
     ]
 
 
+@pytest.mark.parametrize("text", ["Globex", None])
+@pytest.mark.parametrize("between", ["I work at Umbrella.", "I don't work at Initech."])
+def test_a_denial_that_ended_nothing_changes_too(memory, user, fact_id, between, text):
+    told = ["I work at Initech.", between, "I do not work at Initech."]
+    memory.add([said(f"m{n}", item) for n, item in enumerate(told)], user_id=user)
+    memory.update(fact_id("Initech"), text, user_id=user) if text else memory.delete(fact_id("Initech"), user_id=user)
+    assert "Initech" not in [
+        item["value"] for record in memory.export(user_id=user) for item in record.get("facts", ())
+    ]
+
+
+def test_two_stretches_told_in_one_message_change_alone(memory, user, scene):
+    memory.add("I moved to Lisbon in 2010. I moved to Porto in 2012. I moved to Lisbon in 2015.", user_id=user)
+    memory.delete(memory.facts(user_id=user, history=True)[0].id, user_id=user)
+    assert scene() == [("Porto", "superseded"), ("Lisbon", "current")]
+
+
+@pytest.mark.parametrize(("text", "left"), [("Faro", [("Faro", "current")]), (None, [])])
+def test_a_fact_changes_though_its_first_message_is_just_being_forgotten(memory, user, scene, fact_id, text, left):
+    memory.add([said("m0", "I live in Lisbon."), said("m1", "My home is in Lisbon.")], user_id=user)
+    shown = fact_id("Lisbon")
+    memory.forget(message_ids=["m0"], user_id=user, wait=False)
+    try:
+        memory.update(shown, text, user_id=user) if text else memory.delete(shown, user_id=user)
+    except NotFoundError:  # The erasure was quicker, and the fact has its next id.
+        shown = fact_id("Lisbon")
+        memory.update(shown, text, user_id=user) if text else memory.delete(shown, user_id=user)
+    assert scene() == left
+
+
 def test_a_value_too_long_for_its_episode_changes_nothing(memory, user, scene, fact_id):
     memory.add([LOCKER], user_id=user)
     assert statuses(memory.update(fact_id("214"), "9" * 4000, user_id=user)) == ["failed"]
