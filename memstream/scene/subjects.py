@@ -64,15 +64,24 @@ class Subjects:
         return self._names.get(fold(name), name)
 
 
+def _is_title(word: str) -> bool:
+    return word.rstrip(".") in table("grammar")["open"]["title"].split()
+
+
 def _full_names(names: Iterable[str]) -> dict[str, str]:
     """By folded name. Only names with capitals have surnames: "launch" is not short for "launch party"."""
     spelt = {fold(name): name for name in sorted(names, reverse=True)}
+    by_title: defaultdict[str, set[str]] = defaultdict(set)
+    for key in spelt:
+        if len(pair := key.split()) == 2 and _is_title(pair[0]):
+            by_title[pair[1]].add(key)
     longer: defaultdict[str, set[str]] = defaultdict(set)
     for key, name in spelt.items():
         parts = key.split()
-        titled = set()
-        if len(parts) > 2 and parts[0].rstrip(".") in table("grammar")["open"]["title"].split():
-            titled.add(f"{parts.pop(0)} {parts[-1]}")
+        if len(parts) > 2 and _is_title(parts[0]):
+            del parts[0]
+        # "Mr Mehta" is "Arjun Mehta", unless there is also a "Mrs Mehta".
+        titled = by_title[parts[-1]] if parts and len(by_title[parts[-1]]) == 1 and not _is_title(parts[0]) else set()
         if len(parts) > 1 and name[0].isupper() and name.split()[-1][0].isupper():
             for short in {parts[0], parts[-1], f"{parts[0]} {parts[-1]}", *titled} - {key}:
                 longer[short].add(name)

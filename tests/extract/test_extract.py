@@ -79,6 +79,7 @@ STATEMENTS = {
 }
 
 NOT_STATED = [
+    "I live in Oslo, he said he knew.",
     "I study Mondays and Fridays.",
     "I'm going swimming tomorrow.",
     "I use a lot of RAM.",

@@ -52,6 +52,8 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
         elif token.tags & _OPENS and not (sets_limit(tokens, at) or _is_abbreviation_dot(tokens, at)):
             link, at = _link_after(token, link), at + 1
             continue
+        elif at and token.word.isdecimal() and "preposition" in tokens[at - 1].tags:
+            clause = None  # "In 2019 Ana moved"
         elif link or "speaker" in token.tags or "person" in token.tags or _may_embed(tokens, at, previous):
             clause = _clause_at(tokens, at, link or ("main" if is_awaited else "embedded"), previous)
         else:

@@ -84,7 +84,8 @@ def _place(frame: Frame, phrases: Sequence[Phrase]) -> int | None:
             return place
         is_infinitive = phrase.preposition == "to" and phrase.first and phrase.first[0].text == phrase.first[0].verb
         is_topic = phrase.preposition in ("on", "with") and not any("possessive" in it.tags for it in phrase.first)
-        if phrase.preposition not in _PASSABLE or is_infinitive or is_topic:
+        is_landmark = phrase.preposition == "near" and frame.preposition == "in" and bare(phrase.first) != phrase.first
+        if not (phrase.preposition in _PASSABLE or is_landmark) or is_infinitive or is_topic:
             break
     return None
 

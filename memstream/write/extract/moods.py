@@ -159,7 +159,9 @@ def _is_told(lead: Sequence[Token]) -> bool:
 def _is_speech_tag(clause: Clause, clauses: Sequence[Clause]) -> bool:
     """Of "I moved to Oslo, I think I will like it", only the second half is in doubt."""
     governs = any(other.link == "embedded" and other.start == clause.verb.end for other in clauses)
-    return bool(clause.subject) and not governs and all("mark" in token.tags for token in clause.rest)
+    if not clause.subject or (governs and "speaker" in clause.subject[0].tags):
+        return False
+    return all("mark" in token.tags for token in clause.rest)
 
 
 def _embedded_mood(clause: Clause, governor: Clause | None) -> Mood | None:

@@ -63,9 +63,11 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
     if reading.clause.verb.lemma not in verb_class("change") or not words:
         return
     changed = pronoun if words[0].word == "it" else reading.referents.resolve(words)
+    is_speaker = [token.word for token in reading.clause.subject] in ([], ["i"], ["we"])
     if isinstance(changed, Property):
-        yield from _changed(reading, changed)
-    elif len(words) == 1 and [token.word for token in reading.clause.subject] in ([], ["i"], ["we"]):
+        # In "Mei changed employer", it is hers.
+        yield from _changed(reading, changed) if is_speaker or len(words) > 1 or words[0].word == "it" else ()
+    elif len(words) == 1 and is_speaker:
         # "I switched banks to Monzo."
         nouns, relations = tag(words[0].word.removesuffix("s")), reading.referents.relations
         own = Property(reading.referents.speaker, nouns, relations.canonical(spelling(nouns)))

@@ -20,7 +20,7 @@ from memstream.write.extract.phrases import spelling
 from memstream.write.extract.predicates import about_person
 from memstream.write.extract.pretence import cites_what_went_before, is_joke, own_words_end
 from memstream.write.extract.properties import about_property, changed_by, is_property, kin_property, named_last
-from memstream.write.extract.recasting import recast, without_asides
+from memstream.write.extract.recasting import news_in, recast, without_asides
 from memstream.write.extract.replacements import exchanged, followed, hinted, succeeded
 from memstream.write.extract.subjects import Person, Property, Referents
 from memstream.write.extract.values import leading_name
@@ -64,10 +64,11 @@ class Reader:
             tokens = tag(text, masked)
             caseless = text[:1].islower() and not any(it.is_capitalised for it in tokens[1:] if it.word != "i")
             text, tokens = recast(text, masked, tokens, caseless=caseless)
-            tokens = without_asides(tokens)
+            news = news_in(tokens)
+            tokens = without_asides(news or tokens)
             if is_joke(tokens):
                 claims = [claim for claim in claims if claim.sentence != index - 1]
-            end, is_question = own_words_end(tokens, self._speaker.name), ends_as_question(masked)
+            end, is_question = own_words_end(tokens, self._speaker.name), ends_as_question(masked) and not news
             if end is not None and index + 1 == len(sentences) and cites_what_went_before(tokens, end):
                 return []
             found = [] if is_question else corrected(tokens, self._latest_claims, self._relations, self._now)

@@ -46,12 +46,23 @@ def recast(text: str, masked: str, tokens: list[Token], *, caseless: bool) -> tu
     return text, tokens
 
 
+def news_in(tokens: list[Token]) -> list[Token]:
+    """What "did I tell you (that)" goes on to tell, which is no question. Empty for any other sentence."""
+    words = [token.word for token in tokens[:6]]
+    for opening in map(str.split, table("grammar")["news"]["openings"]):
+        at = len(opening) + (words[len(opening) : len(opening) + 1] == ["that"])
+        if words[: len(opening)] == opening and words[at : at + 1] in (["i"], ["we"], ["my"]):
+            return [token for token in tokens[at:] if token.word != "?"]
+    return []
+
+
 def without_asides(tokens: list[Token]) -> list[Token]:
     """Drops what is set off between a name and its verb: "Tom, however, drives", "Tom (from work) drives"."""
     for at in range(1, min(len(tokens) - 3, _MAX_SLOT_TOKENS + 1)):
         closer = {"(": ")", ",": ","}.get(tokens[at].word)
         end = next((end for end in range(at + 2, len(tokens) - 1) if tokens[end].word == closer), 0)
-        if end and tokens[at - 1].is_capitalised and tokens[end + 1].verb and not tokens[end + 1].is_capitalised:
+        follows_subject = tokens[at - 1].is_capitalised or "possessive" in tokens[0].tags
+        if end and follows_subject and tokens[end + 1].verb and not tokens[end + 1].is_capitalised:
             inside = tokens[at + 1 : end]
             if not any(token.tags & _UNSETTLING for token in inside) and (
                 closer == ")" or all(token.tags & {"adverb", "filler"} for token in inside)
