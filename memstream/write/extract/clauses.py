@@ -46,7 +46,7 @@ def split_clauses(tokens: list[Token]) -> list[Clause]:
             clause: Clause | None = Clause("relative", at, who, verb)
         elif link != "conditional" and (verb := adjunct(tokens, at, opens=link is not None and not previous)):
             clause = Clause("adjunct", at, (), verb, host=None if link else previous)
-        elif token.word == "where" and _adds_aside(tokens, at):
+        elif (token.word == "where" and _adds_aside(tokens, at)) or _sets_against(tokens, at, previous):
             link, at = "main", at + 1
             continue
         elif token.tags & _OPENS and not (sets_limit(tokens, at) or _is_abbreviation_dot(tokens, at)):
@@ -79,6 +79,13 @@ def _adds_aside(tokens: Sequence[Token], at: int) -> bool:
     if at < 2 or at + 1 == len(tokens) or tokens[at - 1].word != ",":
         return False
     return tokens[at - 2].is_capitalised and bool(tokens[at + 1].tags & {"speaker", "person"})
+
+
+def _sets_against(tokens: Sequence[Token], at: int, previous: Clause | None) -> bool:
+    """ "I live in Faro while my mother lives in Porto", but not "while my flat is being painted"."""
+    if tokens[at].word != "while" or previous is None:
+        return False
+    return any(token.verb == previous.verb.lemma != "be" for token in tokens[at + 2 : at + 7])
 
 
 def sets_limit(tokens: Sequence[Token], at: int) -> bool:
@@ -269,6 +276,10 @@ def _takes_complement(head: Token, following: Token) -> bool:
     return head.verb in verb_class("transitive") and is_onward
 
 
+def _divides(tokens: Sequence[Token], at: int, previous: Clause) -> bool:
+    return bool(tokens[at].tags & _OPENS and not sets_limit(tokens, at)) or _sets_against(tokens, at, previous)
+
+
 def _share_out(tokens: Sequence[Token], clauses: Sequence[Clause]) -> None:
     """The words between two verbs are the first's up to the last conjunction or mark, and then the second's."""
     done = 0
@@ -278,7 +289,7 @@ def _share_out(tokens: Sequence[Token], clauses: Sequence[Clause]) -> None:
             cut = 0
         elif clause and clause.link != "embedded" and clause.host is not previous:
             cut = next(
-                (at for at in range(end - 1, done - 1, -1) if tokens[at].tags & _OPENS and not sets_limit(tokens, at)),
+                (at for at in range(end - 1, done - 1, -1) if _divides(tokens, at, previous)),
                 end,
             )
         if previous:

@@ -78,7 +78,7 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
 def named_last(reading: Reading, earlier: Callable[[], Sequence[Claim]]) -> Iterator[Claim]:
     """ "Mia is my sister", "blue is my favourite colour"."""
     clause = reading.clause
-    if clause.verb.lemma != "be" or not clause.subject or "possessive" in clause.subject[0].tags:
+    if clause.verb.lemma not in ("be", "become") or not clause.subject or "possessive" in clause.subject[0].tags:
         return
     if any("time" in token.tags for token in clause.subject) and clause.verb.past:
         return
@@ -97,7 +97,8 @@ def named_last(reading: Reading, earlier: Callable[[], Sequence[Claim]]) -> Iter
         named = Property(replace(named.owner, leans_on=last.leans_on), tag(last.relation), last.relation)
     is_role = bool(clause.subject[0].tags & {"title", "given"}) and words[-1].word.endswith(endings("agent"))
     if isinstance(named, Property) and (is_role or is_property(reading, named)):
-        yield from _filled(reading, named, Phrase("", [list(clause.subject)]), "holds")
+        effect: Effect = "starts" if clause.verb.lemma == "become" else "holds"
+        yield from _filled(reading, named, Phrase("", [list(clause.subject)]), effect)
 
 
 def kin_property(person: Person, words: Words) -> Property:
