@@ -64,7 +64,7 @@ class Reader:
             tokens = tag(text, masked)
             caseless = text[:1].islower() and not any(it.is_capitalised for it in tokens[1:] if it.word != "i")
             text, tokens = recast(text, masked, tokens, caseless=caseless)
-            news = news_in(tokens)
+            news = news_in(tokens) if "?" in masked else []
             tokens = without_asides(news or tokens)
             if is_joke(tokens):
                 claims = [claim for claim in claims if claim.sentence != index - 1]

@@ -12,6 +12,7 @@ from memstream.write.extract.values import leading_name
 _MAX_SLOT_TOKENS = 4
 _MAX_RECASTS = 3
 _OPENS = frozenset({"mark", "coordinator", "filler", "adverb", "factive", "time", "unit"})
+_CLOSERS = {"(": ")", ",": ","}
 _UNSETTLING = frozenset({"doubt", "hearsay", "fiction", "negation", "unreal_modifier"})
 
 Slots = dict[str, slice]
@@ -59,7 +60,8 @@ def news_in(tokens: list[Token]) -> list[Token]:
 def without_asides(tokens: list[Token]) -> list[Token]:
     """Drops what is set off between a name and its verb: "Tom, however, drives", "Tom (from work) drives"."""
     for at in range(1, min(len(tokens) - 3, _MAX_SLOT_TOKENS + 1)):
-        closer = {"(": ")", ",": ","}.get(tokens[at].word)
+        if not (closer := _CLOSERS.get(tokens[at].word)):
+            continue
         end = next((end for end in range(at + 2, len(tokens) - 1) if tokens[end].word == closer), 0)
         follows_subject = tokens[at - 1].is_capitalised or "possessive" in tokens[0].tags
         if end and follows_subject and tokens[end + 1].verb and not tokens[end + 1].is_capitalised:
