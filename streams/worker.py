@@ -75,17 +75,15 @@ class Worker:
     async def keep_house(self, assignment: Callable[[], set[int]]) -> None:
         """Reports lag, and sweeps this worker's partitions when it gets them and every hour."""
         self._has_joined = True
-        swept: dict[int, float] = {}
+        next_sweep: dict[int, float] = {}
         while True:
             now = self._beat = time.monotonic()
             try:
                 partitions = assignment()
                 self._report(await asyncio.to_thread(self._intake.lag, partitions))
-                if due := {
-                    item for item in partitions if now >= swept.get(item, now - _SWEEP_SECONDS) + _SWEEP_SECONDS
-                }:
+                if due := {item for item in partitions if now >= next_sweep.get(item, now)}:
                     await asyncio.to_thread(self._intake.sweep, due)
-                swept = {item: now if item in due else swept[item] for item in partitions}
+                next_sweep = {item: now + _SWEEP_SECONDS if item in due else next_sweep[item] for item in partitions}
             except MemstreamError as error:
                 _log.debug("housekeeping is put off: %s", error)
             except Exception:  # noqa: BLE001

@@ -130,6 +130,12 @@ def metric(port, name, token=None, **labels):
     return sum(found) if found else None
 
 
+def crashes(folder):
+    """The unforeseen exceptions that memstream's processes logged and outlived."""
+    lines = (line for log in folder.glob("*.log") for line in log.read_text(errors="replace").splitlines())
+    return [line for line in lines if '"logger": "memstream' in line and '"stack": ' in line]
+
+
 @contextmanager
 def running(backing, folder, api="ray", scaling=None, **settings):
     env = {f"MEMSTREAM_{name.upper()}": str(value) for name, value in {"cluster_name": new_name(), **settings}.items()}
@@ -138,3 +144,4 @@ def running(backing, folder, api="ray", scaling=None, **settings):
             cluster = Running(pipeline, stack, api, scaling)
             yield cluster
         remove(cluster.stores)
+    assert crashes(folder) == []
