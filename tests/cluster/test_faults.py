@@ -78,9 +78,7 @@ def quiet(cluster):
 
 @pytest.fixture
 def shaken(request, quiet, backing, tmp_path):
-    """The API is on Ray for the faults that it meets itself."""
-    api = "ray" if request.node.get_closest_marker("local_services") else QUICK_API
-    with running(backing, tmp_path, api, consolidation=False) as started:
+    with running(backing, tmp_path, getattr(request, "param", QUICK_API), consolidation=False) as started:
         yield started
 
 
@@ -121,6 +119,7 @@ def test_kill_9_of_the_broker_during_which_reads_go_on(shaken, backing, quiet):
 
 
 @pytest.mark.local_services
+@pytest.mark.parametrize("shaken", ["ray"], indirect=True)
 def test_kill_9_of_milvus_during_which_writes_go_on(shaken, backing, quiet):
     def fault():
         backing.processes["milvus"].kill()
