@@ -24,7 +24,7 @@ def sweeps_over(rounds, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(asyncio.CancelledError):
         patch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: clock.now))
-        patch.setattr(asyncio, "sleep", next_round)
+        patch.setattr(worker, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": next_round}))
         asyncio.run(run())
     return swept
 
