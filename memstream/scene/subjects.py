@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import cache
 
 from memstream.language.lexicon import table
 from memstream.language.tokens import fold, words
@@ -64,8 +65,13 @@ class Subjects:
         return self._names.get(fold(name), name)
 
 
+@cache
+def _titles() -> frozenset[str]:
+    return frozenset(table("grammar")["open"]["title"].split())
+
+
 def _is_title(word: str) -> bool:
-    return word.rstrip(".") in table("grammar")["open"]["title"].split()
+    return word.rstrip(".") in _titles()
 
 
 def _full_names(names: Iterable[str]) -> dict[str, str]:
@@ -80,10 +86,12 @@ def _full_names(names: Iterable[str]) -> dict[str, str]:
         parts = key.split()
         if len(parts) > 2 and _is_title(parts[0]):
             del parts[0]
-        # "Mr Mehta" is "Arjun Mehta", unless there is also a "Mrs Mehta".
-        titled = by_title[parts[-1]] if parts and len(by_title[parts[-1]]) == 1 and not _is_title(parts[0]) else set()
         if len(parts) > 1 and name[0].isupper() and name.split()[-1][0].isupper():
-            for short in {parts[0], parts[-1], f"{parts[0]} {parts[-1]}", *titled} - {key}:
+            shorts = {parts[0], parts[-1], f"{parts[0]} {parts[-1]}"}
+            # "Mr Mehta" is "Arjun Mehta", unless there is also a "Mrs Mehta".
+            if len(by_title[parts[-1]]) == 1 and not _is_title(parts[0]):
+                shorts |= by_title[parts[-1]]
+            for short in shorts - {key}:
                 longer[short].add(name)
     # Of "Ana Lima" and "Ana Maria Lima", only the second is a full name.
     fullest = {key: {name for name in found if fold(name) not in longer} for key, found in longer.items()}

@@ -66,7 +66,8 @@ def changed_by(reading: Reading, pronoun: Property | None) -> Iterator[Claim]:
     is_speaker = [token.word for token in reading.clause.subject] in ([], ["i"], ["we"])
     if isinstance(changed, Property):
         # In "Mei changed employer", it is hers.
-        yield from _changed(reading, changed) if is_speaker or len(words) > 1 or words[0].word == "it" else ()
+        if is_speaker or len(words) > 1 or words[0].word == "it":
+            yield from _changed(reading, changed)
     elif len(words) == 1 and is_speaker:
         # "I switched banks to Monzo."
         nouns, relations = tag(words[0].word.removesuffix("s")), reading.referents.relations
